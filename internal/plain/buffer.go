@@ -113,22 +113,8 @@ func (b *Buffer) copyText(p []byte) []byte {
 	}
 	n := len(out)
 	out = out[:cap(out)]
-	i := 0
-blocks:
-	// Copying a whole block and keeping part of it is quicker than copying that part.
-	for start := 0; start+2*block+8 <= len(p); start += block {
-		for controls := controlMask((*[block]byte)(p[start:])); controls != 0; controls &= controls - 1 {
-			at := start + bits.TrailingZeros64(controls)
-			copyBlock(out[n:], p[i:])
-			n += at - i
-			if i = at + droppedLength(binary.LittleEndian.Uint64(p[at:])); i == at {
-				break blocks
-			}
-		}
-		copyBlock(out[n:], p[i:])
-		rest := max(0, start+block-i)
-		i, n = i+rest, n+rest
-	}
+	i, written := copyBlocks(out[n:], p)
+	n += written
 	for ; i < len(p) && !isControl(p[i]); i, n = i+1, n+1 {
 		out[n] = p[i]
 	}
@@ -136,28 +122,60 @@ blocks:
 	return p[i:]
 }
 
-func copyBlock(to, from []byte) {
-	piece := *(*[block]byte)(from) // through a variable, so that it is moved in registers
-	*(*[block]byte)(to) = piece
+// copyBlocks does the work of copyText up to the last two blocks of p. It may write beyond what it counts.
+func copyBlocks(out, p []byte) (read, written int) {
+	if len(p) < 2*block+8 {
+		return 0, 0
+	}
+	// Each mask is made a block ahead, so that it is ready when the end of the inner loop is mispredicted.
+	next := controlMask((*[block]byte)(p))
+	for start := 0; start+2*block+8 <= len(p); start += block {
+		source, target := (*[2 * block]byte)(p[start:]), (*[2 * block]byte)(out[written:])
+		controls, from, to := next, read-start, 0
+		next = controlMask((*[block]byte)(source[block:]))
+		for ; controls != 0; controls &= controls - 1 {
+			at := bits.TrailingZeros64(controls) % block
+			moveBlock(target, source, to, from)
+			to += at - from
+			if from = at + droppedLength(binary.LittleEndian.Uint64(source[at:])); from == at {
+				return start + from, written + to
+			}
+		}
+		moveBlock(target, source, to, from)
+		rest := max(0, block-from)
+		read, written = start+from+rest, written+to+rest
+	}
+	return read, written
+}
+
+// moveBlock copies a whole block, which is quicker than copying the part that is kept. In pieces it goes through registers.
+func moveBlock(target, source *[2 * block]byte, to, from int) {
+	t, s := (*[block]byte)(target[to&(block-1):]), (*[block]byte)(source[from&(block-1):])
+	*(*[16]byte)(t[:]) = [16]byte(s[:])
+	*(*[16]byte)(t[16:]) = [16]byte(s[16:])
+	*(*[16]byte)(t[32:]) = [16]byte(s[32:])
+	*(*[16]byte)(t[48:]) = [16]byte(s[48:])
 }
 
 // controlMask has a bit for each control byte.
 func controlMask(p *[block]byte) uint64 {
-	word := func(i int) uint64 { return textBytes(binary.LittleEndian.Uint64(p[8*i:])) }
-	a, b, c, d, e, f, g, h := word(0), word(1), word(2), word(3), word(4), word(5), word(6), word(7)
-	if a&b&c&d&e&f&g&h == 0x80*ones {
-		return 0
-	}
-	gather := func(tops uint64) uint64 { return tops * 0x02040810204081 >> 56 }
-	return ^(gather(a) | gather(b)<<8 | gather(c)<<16 | gather(d)<<24 | gather(e)<<32 | gather(f)<<40 | gather(g)<<48 | gather(h)<<56)
+	mask := textBits(binary.LittleEndian.Uint64(p[56:]))
+	mask = mask<<8 | textBits(binary.LittleEndian.Uint64(p[48:]))
+	mask = mask<<8 | textBits(binary.LittleEndian.Uint64(p[40:]))
+	mask = mask<<8 | textBits(binary.LittleEndian.Uint64(p[32:]))
+	mask = mask<<8 | textBits(binary.LittleEndian.Uint64(p[24:]))
+	mask = mask<<8 | textBits(binary.LittleEndian.Uint64(p[16:]))
+	mask = mask<<8 | textBits(binary.LittleEndian.Uint64(p[8:]))
+	return ^(mask<<8 | textBits(binary.LittleEndian.Uint64(p[:])))
 }
 
 const ones = 0x0101010101010101
 
-// textBytes sets the top bit of each byte of word for which isControl is false: it has reached an odd number of three thresholds.
-func textBytes(word uint64) uint64 {
+// textBits has a bit for each byte of word for which isControl is false: it has reached an odd number of three thresholds.
+func textBits(word uint64) uint64 {
 	low := word & (0x7f * ones)
-	return ((low + (0x80-'\t')*ones) ^ (low + (0x7f-'\n')*ones) ^ (low + (0x80-' ')*ones) | word) & (0x80 * ones)
+	tops := ((low + (0x80-'\t')*ones) ^ (low + (0x7f-'\n')*ones) ^ (low + (0x80-' ')*ones) | word) & (0x80 * ones)
+	return tops * 0x02040810204081 >> 56
 }
 
 func isControl(c byte) bool { return c < ' ' && c != '\t' && c != '\n' }

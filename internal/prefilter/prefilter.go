@@ -23,6 +23,7 @@ const (
 	stride        = 16 // bytes, or eight windows
 	tableBits     = 17
 	bucketBits    = 12
+	filterBits    = 16
 	multiplier    = 0xDEB0E067 // keeps all windows of three letters apart
 	keyMultiplier = 0x9E3779B97F4A7C15
 	caseBits      = 0x2020202020
@@ -38,7 +39,8 @@ type index struct {
 	table   [1 << tableBits]uint8
 	mask    uint64 // the bits of a key that count
 	folded  bool
-	buckets [1 << bucketBits]uint16 // index into entries, by key; zero is none
+	filter  [1 << filterBits / 64]uint64 // a bit for each key
+	buckets [1 << bucketBits]uint16      // index into entries, by key; zero is none
 	entries []entry
 }
 
@@ -127,6 +129,7 @@ func (s *index) build(groups [][]string, width int, folded bool, anchor func(lit
 func (s *index) add(literal string, anchor int, groups uint64) {
 	key := s.keyAt(literal, anchor)
 	s.table[hash(uint32(key&(s.mask>>8)))], s.table[hash(uint32(key>>8))] = 1, 1
+	s.filter[filterBit(key)/64] |= 1 << (filterBit(key) % 64)
 	bucket := s.bucket(key)
 	for i := *bucket; i != 0; i = s.entries[i].next {
 		if s.entries[i].literal == literal {
@@ -142,23 +145,19 @@ func (s *index) bucket(key uint64) *uint16 {
 	return &s.buckets[key*keyMultiplier>>(64-bucketBits)]
 }
 
+func filterBit(key uint64) uint64 { return key * keyMultiplier >> (64 - filterBits) }
+
 // Find returns the first offset at or after from where a literal starts, and a
 // bit for each group that has one starting there. The offset is -1 if none does.
 func (s *Set) Find(text string, from int) (offset int, groups uint64) {
-	for at := from; at < len(text); {
-		var hits uint
-		at, hits = s.skip(text, at, len(text))
-		for ; hits != 0; hits &= hits - 1 {
-			hit := at + 2*bits.TrailingZeros(hits)
-			for _, start := range [2]int{hit - 1, hit} {
-				if start >= from {
-					if groups := s.verify(text, start); groups != 0 {
-						return start, groups
-					}
-				}
+	for at := from; at < len(text); at += stride {
+		var keys uint
+		for at, keys = s.skip(text, at, len(text)); keys != 0; keys &= keys - 1 {
+			start := at + bits.TrailingZeros(keys)
+			if groups := s.verify(text, start); groups != 0 {
+				return start, groups
 			}
 		}
-		at += stride
 	}
 	return -1, 0
 }
@@ -168,20 +167,18 @@ func (s *Set) Find(text string, from int) (offset int, groups uint64) {
 func (l *Lines) Find(text string, from int) (start, end int, groups uint64) {
 	end = len(text)
 	for at := max(0, from-1); at < end; at += stride {
-		var hits uint
-		for at, hits = l.skip(text, at, end); hits != 0; hits &= hits - 1 {
-			hit := at + 2*bits.TrailingZeros(hits)
-			// A window's last byte is in its literal's line, wherever the newline is.
-			if hit+3 >= end {
+		var keys uint
+		for at, keys = l.skip(text, at, end); keys != 0; keys &= keys - 1 {
+			key := at + bits.TrailingZeros(keys)
+			// The middle of a key is in its literal's line, wherever the newline is.
+			middle := key + 2
+			if middle >= end {
 				return start, end, groups
 			}
-			found := l.verify(text, max(0, hit-1)) | l.verify(text, hit)
-			if found == 0 {
-				continue
-			}
-			if groups == 0 {
-				start = from + strings.LastIndexByte(text[from:hit+3], '\n') + 1
-				end = hit + 3 + strings.IndexByte(text[hit+3:], '\n') + 1
+			found := l.verify(text, key)
+			if found != 0 && groups == 0 {
+				start = from + strings.LastIndexByte(text[from:middle], '\n') + 1
+				end = middle + strings.IndexByte(text[middle:], '\n') + 1
 			}
 			groups |= found
 		}
@@ -189,25 +186,41 @@ func (l *Lines) Find(text string, from int) (start, end int, groups uint64) {
 	return start, end, groups
 }
 
-// skip advances a stride at a time until the table has some of its windows, and returns a bit for each of those.
+// A block is a stride, and as much after it as a load from its last byte needs.
+type block = [stride + 8]byte
+
+// skip advances a stride at a time until a key may start in it, and returns a bit for each such offset.
 // It gives up at limit, or up to a stride after it.
-func (s *index) skip(text string, at, limit int) (_ int, hits uint) {
+func (s *index) skip(text string, at, limit int) (_ int, keys uint) {
 	table, mask := &s.table, uint32(s.mask>>8)
-	var padded [stride + 2]byte
-	for data, whole := rawjson.Bytes(text), len(text)-len(padded); at < limit; at += stride {
-		block := &padded
-		if at <= whole {
-			block = (*[len(padded)]byte)(data[at:])
-		} else {
-			padded = [len(padded)]byte{}
-			copy(padded[:], text[at:])
+	var padded block // for the end of the text
+	rest := rawjson.Bytes(text)[at:min(len(text), limit+len(block{}))]
+	for {
+		for ; len(rest) >= len(block{}); rest, at = rest[stride:], at+stride {
+			// A window at an odd offset is the second of one key, or the first of the next.
+			has := func(offset int) uint { return uint(table[hash(binary.LittleEndian.Uint32(rest[offset:])&mask)]) }
+			for hits := has(1) + 2*has(3) + 4*(has(5)+2*has(7)) + 16*(has(9)+2*has(11)+4*(has(13)+2*has(15))); hits != 0; hits &= hits - 1 {
+				offset := 2 * bits.TrailingZeros(hits) & (stride - 1)
+				word := binary.LittleEndian.Uint64((*block)(rest)[offset:])
+				keys |= (s.mayBeKey(word) | s.mayBeKey(word>>8)<<1) << offset
+			}
+			if keys != 0 {
+				return at, keys
+			}
 		}
-		has := func(offset int) uint { return uint(table[hash(binary.LittleEndian.Uint32(block[offset:])&mask)]) }
-		if hits = has(0) + 2*has(2) + 4*(has(4)+2*has(6)) + 16*(has(8)+2*has(10)+4*(has(12)+2*has(14))); hits != 0 {
-			break
+		if at >= limit {
+			return at, 0
 		}
+		padded = block{}
+		copy(padded[:], text[at:])
+		rest = padded[:]
 	}
-	return at, hits
+}
+
+// mayBeKey is 1 or 0, so that it takes no branch.
+func (s *index) mayBeKey(word uint64) uint {
+	bit := filterBit(word & s.mask)
+	return uint(s.filter[bit/64] >> (bit % 64) & 1)
 }
 
 // verify returns the groups of the literals whose key is at an offset.
