@@ -115,14 +115,20 @@ func (c *collector) add(f *parse.Fault) {
 	c.broken = c.broken || f.Kind <= parse.Crash
 }
 
+// hash stands for the way in which a fault is spelt.
+func (c *collector) hash(f *parse.Fault) uint64 {
+	text := make([]byte, 0, 512)
+	for _, part := range [...]string{f.Type, f.Code, f.Message, f.File, f.Symbol, f.Subject, f.Test, f.Block.Folder()} {
+		text = append(append(text, part...), 0)
+	}
+	return maphash.Bytes(seed, text) ^ maphash.Comparable(seed, struct {
+		line, column, kind int
+		tool               *parse.Tool
+	}{f.Line, f.Column, int(f.Kind), f.Tool})
+}
+
 func (c *collector) entryFor(f *parse.Fault) *entry {
-	hash := maphash.Comparable(seed, struct {
-		parse.Cause
-		parse.Place
-		kind                  parse.Kind
-		tool                  *parse.Tool
-		subject, test, folder string
-	}{f.Cause, f.Place, f.Kind, f.Tool, f.Subject, f.Test, f.Block.Folder()})
+	hash := c.hash(f)
 	var d *draft
 	s := c.bySpelling[hash]
 	if s == nil {

@@ -115,11 +115,20 @@ func (b *Buffer) copyText(p []byte) []byte {
 	out = out[:cap(out)]
 	i, written := copyBlocks(out[n:], p)
 	n += written
-	for ; i < len(p) && !isControl(p[i]); i, n = i+1, n+1 {
-		out[n] = p[i]
+	rest := textLength(p[i:])
+	b.text = append(out[:n], p[i:i+rest]...)
+	return p[i+rest:]
+}
+
+// textLength measures what p has before its first control byte.
+func textLength(p []byte) (n int) {
+	for n+8 <= len(p) && textBits(binary.LittleEndian.Uint64(p[n:])) == 0xff {
+		n += 8
 	}
-	b.text = out[:n]
-	return p[i:]
+	for n < len(p) && !isControl(p[n]) {
+		n++
+	}
+	return n
 }
 
 // copyBlocks does the work of copyText up to the last two blocks of p. It may write beyond what it counts.

@@ -2,8 +2,11 @@ package plain
 
 import (
 	"bytes"
+	"encoding/binary"
 	"strings"
 	"unicode"
+
+	"lookout/internal/rawjson"
 )
 
 const (
@@ -131,10 +134,14 @@ func Text(s string) string {
 }
 
 func isPlainASCII(s string) bool {
-	for i := range len(s) {
-		if c := s[i]; c > '~' || isControl(c) {
-			return false
-		}
+	var all uint64
+	rest := rawjson.Bytes(s)
+	for ; len(rest) >= 8; rest = rest[8:] {
+		word := binary.LittleEndian.Uint64(rest)
+		all |= word | (word + ones) // the second has the top bit of DEL
 	}
-	return len(s) <= MaxLine
+	for _, c := range rest {
+		all |= uint64(c | (c + 1))
+	}
+	return all&(0x80*ones) == 0 && len(s) <= MaxLine && textLength(rawjson.Bytes(s)) == len(s)
 }

@@ -232,7 +232,11 @@ func (s *index) verify(text string, at int) (groups uint64) {
 		if e.key != key || start < 0 || start+len(e.literal) > len(text) {
 			continue
 		}
-		if candidate := text[start : start+len(e.literal)]; candidate == e.literal || s.folded && strings.EqualFold(candidate, e.literal) {
+		candidate := text[start : start+len(e.literal)]
+		if ((candidate[0]^e.literal[0])|(candidate[len(candidate)-1]^e.literal[len(candidate)-1]))&^0x20 != 0 {
+			continue // many literals share a key
+		}
+		if candidate == e.literal || s.folded && strings.EqualFold(candidate, e.literal) {
 			groups |= e.groups
 		}
 	}

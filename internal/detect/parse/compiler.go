@@ -83,7 +83,7 @@ func compilerError(b *Block) int {
 // isErrorCode knows TS2322, CS0246, C2065, LNK2019 and E0308.
 func isErrorCode(code string) bool {
 	name := strings.TrimRight(code, digits)
-	return name != "" && len(name) < len(code) && name == strings.ToUpper(name) && nameLength(name, "") == len(name)
+	return name != "" && len(name) < len(code) && name == strings.ToUpper(name) && alphanumeric.spells(name)
 }
 
 // continuesDiagnostic knows quoted source, elaborations and notes.
@@ -148,7 +148,7 @@ func refinePythonCheck(b *Block, f *Fault) {
 			f.To = b.skip(last+1, continuesDiagnostic)
 		}
 	}
-	if message, code := cutTrailer(f.Message, " [", "]"); code != "" && nameLength(code, "-") == len(code) {
+	if message, code := cutTrailer(f.Message, " [", "]"); code != "" && dashed.spells(code) {
 		f.Message, f.Code = message, code
 	}
 }

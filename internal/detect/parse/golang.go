@@ -30,7 +30,7 @@ func goDiagnostic(b *Block) int {
 		return 1
 	}
 	f := Fault{Kind: Diagnostic, Tool: goBuild, Place: place, Type: compileError, Message: message}
-	if message, linter := cutTrailer(message, " (", ")"); linter != "" && nameLength(linter, "") == len(linter) && (isErrorCode(linter) || isCaret(b.At(2)) || isCaret(b.At(1))) {
+	if message, linter := cutTrailer(message, " (", ")"); linter != "" && alphanumeric.spells(linter) && (isErrorCode(linter) || isCaret(b.At(2)) || isCaret(b.At(1))) {
 		f.Tool, f.Cause, f.To = goLint, Cause{linter, linter, message}, b.skip(1, func(text string) bool { return isCaret(text) || indent(text) > 0 })
 		return b.emit(f)
 	}

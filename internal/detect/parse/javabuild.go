@@ -74,7 +74,7 @@ func surefireRecap(b *Block) int {
 		path, message, _ := strings.Cut(entry, " ")
 		test, _, _ := strings.Cut(path, ":")
 		class, _, named := strings.Cut(test, ".")
-		if !ok || !named || nameLength(class, "_$>") < len(class) {
+		if !ok || !named || !recappedClass.spells(class) {
 			continue
 		}
 		f := Fault{Kind: Recap, Tool: junit, Test: test, TestKey: javaMethod(test), From: i, Root: i, Type: "AssertionError", Message: message}
@@ -196,3 +196,5 @@ func springReport(b *Block) int {
 	}
 	return b.emit(f)
 }
+
+var recappedClass = nameOf("_$>")

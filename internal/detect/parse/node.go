@@ -40,13 +40,15 @@ func isScriptFrame(text string) bool {
 	return ok
 }
 
+var scriptClass = nameOf("_$.")
+
 // scriptError reads "TypeError [ERR_CODE]: message", also in the brackets that mark one without a stack.
 func scriptError(text string) (Cause, bool) {
 	text = trim(text)
 	if strings.HasPrefix(text, "[") {
 		text = strings.TrimSuffix(strings.TrimRight(text[1:], " {,"), "]")
 	}
-	n := nameLength(text, "_$.")
+	n := scriptClass.length(text)
 	if n == 0 || !strings.HasPrefix(text[n:], " [") {
 		return causeOf(text)
 	}

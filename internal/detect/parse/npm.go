@@ -71,7 +71,7 @@ func pnpmError(b *Block) int {
 		return b.emit(Fault{Kind: Crash, Tool: pnpm, Cause: Cause{c[0], c[0], trim(b.At(2))[len("× "):]}, Root: 2, To: b.indented(2, 0)})
 	}
 	text := strings.TrimPrefix(trim(b.At(0)), "[")
-	n := nameLength(text, "_")
+	n := identifier.length(text)
 	code, message := text[:n], trim(strings.TrimLeft(text[n:], "]:"))
 	switch {
 	case code == "ELIFECYCLE", strings.Contains(code, "_FIRST_FAIL") && !strings.Contains(message, "not found"), code == "ERR_PNPM_RECURSIVE_FAIL":

@@ -20,6 +20,8 @@ var prefixStyles = []*prefixStyle{
 	{cut: cutClock, doubtful: true},
 }
 
+var serviceName, bracketName, packageName, taskName = nameOf("_-."), nameOf("_-.:@/"), nameOf("_-.@/"), nameOf("_-:")
+
 // stampOnly is the style of lines that have only a CI system's timestamp.
 var stampOnly = &prefixStyle{cut: func(text string) (string, string, bool) { return "", text, true }}
 
@@ -98,7 +100,7 @@ func cutCompose(text string) (source, rest string, ok bool) {
 	} else if len(text) > 2 && isDigit(text[0]) && text[1] == '|' {
 		text = text[2:]
 	}
-	n := nameLength(text, "_-.")
+	n := serviceName.length(text)
 	rest = strings.TrimLeft(text[n:], " ")
 	if n < 2 || isDigit(text[0]) || len(rest) == len(text)-n || rest != "|" && !strings.HasPrefix(rest, "| ") || text[:n] == "Line" {
 		return "", "", false
@@ -111,7 +113,7 @@ func cutBracket(text string) (source, rest string, ok bool) {
 	if !strings.HasPrefix(text, "[") {
 		return "", "", false
 	}
-	n := 1 + nameLength(text[1:], "_-.:@/")
+	n := 1 + bracketName.length(text[1:])
 	if source, rest = text[1:n], strings.TrimLeft(text[n:], " "); rest != "]" && !strings.HasPrefix(rest, "] ") {
 		return "", "", false
 	}
@@ -127,11 +129,11 @@ func cutBracket(text string) (source, rest string, ok bool) {
 
 // cutScript reads pnpm's "packages/api build: " and turbo's "api:build: ".
 func cutScript(text string) (source, rest string, ok bool) {
-	n := nameLength(text, "_-.@/")
+	n := packageName.length(text)
 	if n == 0 || n+1 >= len(text) || text[n] != ' ' && text[n] != ':' {
 		return "", "", false
 	}
-	stop := n + 1 + nameLength(text[n+1:], "_-:")
+	stop := n + 1 + taskName.length(text[n+1:])
 	if text[stop-1] != ':' || stop < len(text) && text[stop] != ' ' {
 		return "", "", false
 	}

@@ -31,7 +31,7 @@ func rubyFrame(text string) (Place, bool) {
 // rubyClass splits "message (Errno::ENOENT)".
 func rubyClass(text string) (Cause, bool) {
 	message, class := cutTrailer(text, " (", ")")
-	if class == "" || !isUpper(class[0]) || nameLength(class, "_:") < len(class) {
+	if class == "" || !isUpper(class[0]) || !rubyConstant.spells(class) {
 		return Cause{Type: "Error", Message: text}, false
 	}
 	return Cause{Type: class, Message: message}, true
@@ -175,3 +175,5 @@ func minitestFailure(b *Block) int {
 	}
 	return b.emit(f)
 }
+
+var rubyConstant = nameOf("_:")

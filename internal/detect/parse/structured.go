@@ -109,7 +109,7 @@ func logfmtValue(text, key string) string {
 // junitElement reads a failure in a JUnit XML report, and passes over what the tests printed.
 func junitElement(b *Block) int {
 	name, ok := strings.CutPrefix(unindent(b.At(0)), "<")
-	name = name[:nameLength(name, "-")]
+	name = name[:dashed.length(name)]
 	if !ok || name != "failure" && name != "error" && name != "system-err" && name != "system-out" {
 		return 0
 	}

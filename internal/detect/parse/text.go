@@ -1,6 +1,12 @@
 package parse
 
-import "strings"
+import (
+	"encoding/binary"
+	"math/bits"
+	"strings"
+
+	"lookout/internal/rawjson"
+)
 
 func isDigit(c byte) bool  { return c-'0' <= 9 }
 func isUpper(c byte) bool  { return c-'A' <= 'Z'-'A' }
@@ -16,27 +22,24 @@ func setOf(members string) (set byteSet) {
 	return set
 }
 
-var alphanumeric = setOf(letters + digits)
+// nameOf returns the letters and digits, and some extra bytes.
+func nameOf(extra string) *byteSet { return new(setOf(letters + digits + extra)) }
 
-// nameLength measures the letters, digits and extra bytes that text starts with.
-func nameLength(text, extra string) int {
+// The bytes of the names that several parsers read.
+var alphanumeric, identifier, dashed = nameOf(""), nameOf("_"), nameOf("-")
+
+// length measures the members that text starts with.
+func (set *byteSet) length(text string) int {
 	for i := range len(text) {
-		if c := text[i]; !alphanumeric[c] && !holds(extra, c) {
+		if !set[text[i]] {
 			return i
 		}
 	}
 	return len(text)
 }
 
-// holds is quicker than strings.IndexByte on a few bytes.
-func holds(few string, c byte) bool {
-	for i := range len(few) {
-		if few[i] == c {
-			return true
-		}
-	}
-	return false
-}
+// spells reports whether all of text is members.
+func (set *byteSet) spells(text string) bool { return set.length(text) == len(text) }
 
 func digitsLength(text string) int {
 	n := 0
@@ -61,6 +64,9 @@ func number(text string) (value int) {
 
 func indent(text string) int {
 	n := 0
+	if len(text) >= 8 { // without a branch for each space, as those would be mispredicted
+		n = bits.TrailingZeros64(binary.LittleEndian.Uint64(rawjson.Bytes(text))^0x2020202020202020) / 8
+	}
 	for n < len(text) && (text[n] == ' ' || text[n] == '\t') {
 		n++
 	}
@@ -187,8 +193,11 @@ func match(text, pattern string) (c captures, ok bool) {
 }
 
 func literalAt(pattern string) string {
-	literal, _, _ := strings.Cut(pattern, "%")
-	return literal
+	n := 0
+	for n < len(pattern) && pattern[n] != '%' { // too short to be worth a search
+		n++
+	}
+	return pattern[:n]
 }
 
 // maxWord keeps a failing match from reading a long word again and again.
@@ -230,11 +239,13 @@ func matching(pattern string) func(string) bool {
 	return func(text string) bool { return matches(text, pattern) }
 }
 
+var className = nameOf("_.$\\<>`+")
+
 // causeOf reads "pkg.Name: message" or a lone "pkg.Name".
 func causeOf(text string) (Cause, bool) {
-	n := nameLength(text, "_.$\\<>`+")
+	n := className.length(text)
 	for strings.HasPrefix(text[n:], "::") {
-		n += 2 + nameLength(text[n+2:], "_")
+		n += 2 + identifier.length(text[n+2:])
 	}
 	if n == 0 || isDigit(text[0]) || text[0] == '.' || text[n-1] == '.' {
 		return Cause{}, false
