@@ -2,6 +2,7 @@ package card
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"lookout/internal/command"
@@ -69,16 +70,16 @@ func (r *Run) shows(c *Card) bool {
 	return slices.ContainsFunc(r.Sightings, func(s Sighting) bool { return s.Fingerprint == c.Fingerprint })
 }
 
-// passes returns what the run proves.
-func (r *Run) passes(at int64) []Pass {
-	clean := r.exitedZero() && !r.Failed && !slices.ContainsFunc(r.Sightings, func(s Sighting) bool { return !s.Healed })
-	var passes []Pass
-	for _, check := range r.Checks {
-		if whole := clean && check.Decides; whole || r.Ready {
-			passes = append(passes, Pass{check, at, !whole})
+// passes yields what the run proves.
+func (r *Run) passes(at int64) iter.Seq[Pass] {
+	return func(yield func(Pass) bool) {
+		clean := r.exitedZero() && !r.Failed && !slices.ContainsFunc(r.Sightings, func(s Sighting) bool { return !s.Healed })
+		for _, check := range r.Checks {
+			if whole := clean && check.Decides; (whole || r.Ready) && !yield(Pass{check, at, !whole}) {
+				return
+			}
 		}
 	}
-	return passes
 }
 
 // Apply updates the session. pastFix finds the project's latest fix of a fault, or nil.
@@ -107,12 +108,12 @@ func (s *Session) observe(run *Run, at int64, pastFix func(string) *Fix) {
 	for fingerprint, count := range run.Retracted {
 		s.retract(fingerprint, count, run)
 	}
-	for _, pass := range run.passes(at) {
+	for pass := range run.passes(at) {
 		if !run.ReadOnly {
 			s.Unsaved.Passes = append(s.Unsaved.Passes, pass)
 		}
-		for _, c := range s.Cards {
-			if c.Status != Active || len(run.Sightings) > 0 && run.shows(c) || !c.Credit(pass) {
+		for _, c := range s.activeCards() {
+			if len(run.Sightings) > 0 && run.shows(c) || !c.Credit(pass) {
 				continue
 			}
 			if s.touch(c.Fingerprint); c.Proven() {

@@ -36,6 +36,8 @@ type Session struct {
 
 	// Unsaved collects what has changed, for the store.
 	Unsaved Unsaved
+
+	active []*Card // nil until activeCards is asked, and after any change of a card
 }
 
 // Unsaved is what happened to a session since it was loaded.
@@ -167,7 +169,7 @@ func (s *Session) Edit(fingerprint string, change func(*Card)) {
 func (s *Session) Adopt(c *Card) {
 	if s.Cards[c.Fingerprint] == nil {
 		s.Cards[c.Fingerprint], s.Unsaved.Cards[c.Fingerprint] = c, true
-		s.Revision++
+		s.touch(c.Fingerprint)
 	}
 }
 
@@ -179,10 +181,13 @@ func (s *Session) Prune(limits config.Cards) {
 }
 
 func (s *Session) keep(status Status, limit int) (removed int) {
-	if removed = s.Count(status) - limit; removed <= 0 {
+	if len(s.Cards) <= limit {
 		return 0
 	}
 	cards := s.with(status)
+	if removed = len(cards) - limit; removed <= 0 {
+		return 0
+	}
 	if removed == 1 { // as after each new fault of a flood, which must not sort every time
 		s.remove(slices.MaxFunc(cards, newestFirst).Fingerprint)
 		return 1
@@ -211,13 +216,22 @@ func (s *Session) list(status Status) []*Card {
 	return cards
 }
 
-func (s *Session) with(status Status) (cards []*Card) {
+func (s *Session) with(status Status) []*Card {
+	cards := make([]*Card, 0, len(s.Cards))
 	for _, c := range s.Cards {
 		if c.Status == status {
 			cards = append(cards, c)
 		}
 	}
 	return cards
+}
+
+// activeCards spares each passing command a walk over all cards.
+func (s *Session) activeCards() []*Card {
+	if s.active == nil {
+		s.active = s.with(Active)
+	}
+	return s.active
 }
 
 // newestFirst keeps the faults of one command in the order they were printed, as the first often causes the rest.
@@ -242,6 +256,7 @@ func (s *Session) touch(fingerprint string) {
 	if _, known := s.Unsaved.Cards[fingerprint]; !known {
 		s.Unsaved.Cards[fingerprint] = false
 	}
+	s.active = nil
 	s.Revision++
 }
 

@@ -29,7 +29,7 @@ type Step struct {
 func (s *Session) step(step Step) {
 	t := &s.Trail
 	t.Count++
-	if !s.anyActive() {
+	if len(s.activeCards()) == 0 {
 		t.Steps = nil
 		return
 	}
@@ -43,15 +43,6 @@ func (s *Session) step(step Step) {
 		t.Steps = slices.Delete(t.Steps, gone, gone+1)
 	}
 	t.Steps = append(t.Steps, step)
-}
-
-func (s *Session) anyActive() bool {
-	for _, c := range s.Cards {
-		if c.Status == Active {
-			return true
-		}
-	}
-	return false
 }
 
 // since returns the latest files and commands after a step.

@@ -2,7 +2,6 @@ package detect
 
 import (
 	"cmp"
-	"hash/maphash"
 	"maps"
 	"slices"
 	"strings"
@@ -35,6 +34,7 @@ type entry struct {
 
 // A spelling is one exact way in which a fault was printed.
 type spelling struct {
+	hash  uint64
 	entry *entry
 	// base is the fingerprint that equal diagnostics share before they are numbered, which is done anew in each build.
 	base           string
@@ -46,6 +46,8 @@ type tally struct{ build, count int }
 // A collector merges the faults of one output by fingerprint.
 type collector struct {
 	options *Options
+	memory  *memory
+	setting uint64 // the hash of the options
 
 	strong, weak  []*entry
 	byFingerprint map[string]*entry
@@ -92,10 +94,9 @@ func keyOf(kind parse.Kind, fingerprint string) string {
 	return fingerprint
 }
 
-var seed = maphash.MakeSeed()
-
 func (c *collector) add(f *parse.Fault) {
 	if c.byFingerprint == nil {
+		c.setting = c.memory.setting(c.options)
 		c.byFingerprint, c.bySpelling = map[string]*entry{}, map[uint64]*spelling{}
 		c.places, c.builds, c.detailed = map[string]tally{}, map[*parse.Tool]int{}, map[string]bool{}
 	}
@@ -115,38 +116,21 @@ func (c *collector) add(f *parse.Fault) {
 	c.broken = c.broken || f.Kind <= parse.Crash
 }
 
-// hash stands for the way in which a fault is spelt.
-func (c *collector) hash(f *parse.Fault) uint64 {
-	text := make([]byte, 0, 512)
-	for _, part := range [...]string{f.Type, f.Code, f.Message, f.File, f.Symbol, f.Subject, f.Test, f.Block.Folder()} {
-		text = append(append(text, part...), 0)
-	}
-	return maphash.Bytes(seed, text) ^ maphash.Comparable(seed, struct {
-		line, column, kind int
-		tool               *parse.Tool
-	}{f.Line, f.Column, int(f.Kind), f.Tool})
-}
-
 func (c *collector) entryFor(f *parse.Fault) *entry {
-	hash := c.hash(f)
-	var d *draft
+	d, hash := &draft{Fault: f, options: c.options}, c.memory.spelling(f, c.setting)
 	s := c.bySpelling[hash]
 	if s == nil {
 		if len(c.bySpelling) >= maxRemembered {
 			clear(c.bySpelling)
 			clear(c.places)
 		}
-		d = newDraft(f, c.options)
-		s = &spelling{base: d.fingerprint(0), build: -1}
+		s = &spelling{hash: hash, base: c.memory.fingerprintOf(d, hash, 0), build: -1}
 		c.bySpelling[hash] = s
 	}
 	if f.Kind == parse.Diagnostic {
 		c.number(s, f)
 	}
 	if s.entry == nil || s.entry.dropped {
-		if d == nil {
-			d = newDraft(f, c.options)
-		}
 		s.entry = c.entryOf(d, s)
 	}
 	return s.entry
@@ -174,16 +158,16 @@ func (c *collector) number(s *spelling, f *parse.Fault) {
 func (c *collector) entryOf(d *draft, s *spelling) *entry {
 	f, fingerprint := d.Fault, s.base
 	if s.ordinal > 0 {
-		fingerprint = d.fingerprint(s.ordinal)
+		fingerprint = c.memory.fingerprintOf(d, s.hash, s.ordinal)
 	}
 	e := c.byFingerprint[keyOf(f.Kind, fingerprint)]
 	if e == nil {
 		e = &entry{kind: f.Kind, tool: f.Tool, testKey: strings.Clone(cmp.Or(f.TestKey, f.Test))}
-		e.Facts = d.facts(fingerprint)
+		e.Facts = c.memory.factsOf(d, s.hash, fingerprint)
 		c.byFingerprint[e.key()] = e
 		c.keep(e)
 	} else if e.Line != f.Line && e.start != c.restarts {
-		e.Facts = d.facts(fingerprint) // the file was edited in between
+		e.Facts = c.memory.factsOf(d, s.hash, fingerprint) // the file was edited in between
 	}
 	return e
 }

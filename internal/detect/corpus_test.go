@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"lookout/internal/command"
 	"lookout/internal/detect"
 	"lookout/internal/detect/corpus"
 	"lookout/internal/plain"
@@ -153,6 +154,36 @@ func TestSplittingAndPreviewsChangeNothing(t *testing.T) {
 }
 
 // Hosts and pipes cut output anywhere.
+// A Scanner remembers its work between commands, which must never show.
+func TestEarlierCommandsChangeNothing(t *testing.T) {
+	used, r := new(detect.Scanner), rand.New(rand.NewPCG(3, 4))
+	cases := corpus.Cases(t)
+	for _, c := range cases {
+		lines := strings.SplitAfter(c.Output, "\n")
+		for round := range 8 {
+			other, changed := cases[r.IntN(len(cases))], slices.Clone(lines)
+			options := detect.Options{Command: command.Parse(c.Command, c.Dir), Project: c.Dir}
+			switch at := r.IntN(len(lines)); round {
+			case 1:
+				options.Command = command.Parse(other.Command, c.Dir)
+			case 2:
+				options.Project = other.Dir
+			case 3:
+				options.ContextLines = 3
+			case 4, 5, 6:
+				changed[at] = strings.Replace(lines[at], "\n", " 7\n", 1)
+			}
+			fresh := detect.New(options)
+			used.Reset(options)
+			fresh.WriteString(strings.Join(changed, ""))
+			used.WriteString(strings.Join(changed, ""))
+			if got, want := used.Finish(nil), fresh.Finish(nil); !reflect.DeepEqual(got, want) {
+				t.Fatalf("%s, round %d:\n got %+v\nwant %+v", c.Name, round, got, want)
+			}
+		}
+	}
+}
+
 func TestAnyCutIsSafe(t *testing.T) {
 	t.Parallel()
 	scanner, failed := new(detect.Scanner), 1

@@ -28,15 +28,18 @@ const (
 type draft struct {
 	*parse.Fault
 	options *Options
-	message string // the first line, redacted
-	file    string
-	local   bool // file is relative to the project
+
+	prepared bool
+	message  string // the first line, redacted
+	file     string
+	local    bool // file is relative to the project
 }
 
-func newDraft(f *parse.Fault, options *Options) *draft {
-	d := &draft{Fault: f, options: options, message: clean(f.Message, maxMessage)}
-	d.file, d.local = options.locate(f.File, f.Block.Folder())
-	return d
+func (d *draft) prepare() {
+	if !d.prepared {
+		d.message, d.prepared = clean(d.Message, maxMessage), true
+		d.file, d.local = d.options.locate(d.File, d.Block.Folder())
+	}
 }
 
 // clean returns a redacted copy of text that is safe to store and to show.
@@ -68,6 +71,7 @@ func (o *Options) locate(file, folder string) (name string, local bool) {
 }
 
 func (d *draft) facts(fingerprint string) Facts {
+	d.prepare()
 	tool := d.Tool
 	f := Facts{
 		Fingerprint: fingerprint, ExceptionType: cmp.Or(clean(d.Type, maxName), "Error"), ErrorCode: clean(d.Code, maxName),
@@ -93,9 +97,21 @@ func (d *draft) facts(fingerprint string) Facts {
 	return f
 }
 
+func (d *draft) messageEnd() int { return d.Root + 1 + min(d.More, 3*maxMessageLines) }
+
+func (d *draft) contextLines() (from, to int) {
+	return window(d.From, d.Root, d.To, cmp.Or(d.options.ContextLines, defaultContextLines))
+}
+
+// linesRead covers all lines that facts looks at.
+func (d *draft) linesRead() (from, to int) {
+	from, to = d.contextLines()
+	return min(from, d.Root-1), max(to, d.messageEnd())
+}
+
 func (d *draft) rootMessage() string {
 	lines := []string{d.Message}
-	for _, line := range d.Block.Lines(d.Root+1, d.Root+1+min(d.More, 3*maxMessageLines)) {
+	for _, line := range d.Block.Lines(d.Root+1, d.messageEnd()) {
 		if line, _ = strings.CutPrefix(line, "E  "); strings.TrimSpace(line) != "" && len(lines) < maxMessageLines {
 			lines = append(lines, strings.TrimSpace(line))
 		}
@@ -137,7 +153,7 @@ func (d *draft) chain() []string {
 // context returns the fault's lines. Of too many it keeps those around the message, which most
 // languages print above their frames and Python below.
 func (d *draft) context() []string {
-	from, to := window(d.From, d.Root, d.To, cmp.Or(d.options.ContextLines, defaultContextLines))
+	from, to := d.contextLines()
 	lines := d.Block.Lines(from, to)
 	lines = strings.Split(plain.Text(redact.String(strings.Join(lines, "\n"))), "\n")
 	root, size := min(max(0, d.Root-from), len(lines)-1), 0

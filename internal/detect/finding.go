@@ -90,7 +90,7 @@ func (f *Facts) Shorten(limit int) {
 	root := slices.IndexFunc(f.RawContext, func(line string) bool { return strings.Contains(line, message) })
 	from, to := window(0, root, len(f.RawContext), limit)
 	f.RawContext = f.RawContext[from:to]
-	f.OwnFrames = slices.DeleteFunc(f.OwnFrames, func(i int) bool { return i < from || i >= to })
+	f.OwnFrames = slices.DeleteFunc(slices.Clone(f.OwnFrames), func(i int) bool { return i < from || i >= to })
 	for i := range f.OwnFrames {
 		f.OwnFrames[i] -= from
 	}

@@ -14,6 +14,7 @@ import (
 // fingerprint identifies a fault across runs, folders and machines. It is made
 // from redacted text, so it gives away nothing of a secret. ordinal numbers equal diagnostics in one file.
 func (d *draft) fingerprint(ordinal int) string {
+	d.prepare()
 	file := d.file
 	if !d.local && file != "" || d.Tool.Family == "jvm" && d.Kind != parse.Diagnostic || d.Tool.Family == "go" && d.Kind == parse.TestFailure {
 		file = path.Base(file)

@@ -29,6 +29,7 @@ type Scanner struct {
 	unread    int // bytes written since the text was last read
 	reader    parse.Reader
 	collector collector
+	memory    memory
 }
 
 // New returns a Scanner for one command.
@@ -44,7 +45,7 @@ func (s *Scanner) Reset(options Options) {
 	s.Options, s.unread = options, 0
 	s.text.Reset()
 	s.reader.Reset(options.Project, options.Command.Utilities)
-	s.collector = collector{options: &s.Options}
+	s.collector = collector{options: &s.Options, memory: &s.memory}
 }
 
 // Write takes the next piece of output. It never fails.

@@ -66,6 +66,9 @@ func (c *collector) result(o outcome) Result {
 }
 
 func (c *collector) faultsFound(o outcome) []*entry {
+	if c.faults == 0 {
+		return nil
+	}
 	entries := withoutRetellings(c.strong)
 	recapped := map[string]bool{}
 	for _, e := range c.weak {
@@ -187,6 +190,6 @@ func (c *collector) only(f *parse.Fault) []*entry {
 	if f == nil {
 		return nil
 	}
-	d := newDraft(f, c.options)
+	d := draft{Fault: f, options: c.options}
 	return []*entry{{kind: f.Kind, Facts: d.facts(d.fingerprint(0)), Count: 1, Startup: !c.up}}
 }

@@ -47,7 +47,9 @@ func (d *Decoder) Decode(line []byte) (*Event, error) {
 		case "timestamp":
 			e.Time = d.parseTime(s.Value())
 		case "level":
-			e.Level = Level(strings.ToLower(s.Unquoted()))
+			if e.Level = Level(s.Unquoted()); e.Level != Info {
+				e.Level = Level(strings.ToLower(string(e.Level)))
+			}
 		case "type":
 			e.Type = Type(s.Unquoted())
 		case "session_id":
@@ -206,7 +208,7 @@ func editedFiles(tool string, found *data) (files []string) {
 			files = append(files, file)
 		}
 	}
-	if files == nil && (strings.EqualFold(tool, "edit") || strings.EqualFold(tool, "write") || strings.EqualFold(tool, "multiedit")) {
+	if files == nil && found.file != "" && (strings.EqualFold(tool, "edit") || strings.EqualFold(tool, "write") || strings.EqualFold(tool, "multiedit")) {
 		if file := rawjson.Unquote(found.file); file != "" {
 			return []string{file}
 		}

@@ -46,6 +46,24 @@ func wanted(e *event.Event, settings *config.Journal) bool {
 	return true
 }
 
+// A gate is wanted, with its verdict on the last kind of tool call, which is what most events are.
+type gate struct {
+	settings *config.Journal
+	level    event.Level
+	name     string
+	open     bool
+}
+
+func (g *gate) admits(e *event.Event, settings *config.Journal) bool {
+	if e.Type != event.TypeToolUse || e.Data != nil {
+		return wanted(e, settings)
+	}
+	if g.settings != settings || g.level != e.Level || g.name != e.Name {
+		*g = gate{settings, event.Level(strings.Clone(string(e.Level))), strings.Clone(e.Name), wanted(e, settings)}
+	}
+	return g.open
+}
+
 // saysNothing reports whether an event's data, or the host's payload in it, is empty.
 func saysNothing(e *event.Event, line []byte) bool {
 	if e.Call != nil {

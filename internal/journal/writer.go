@@ -53,6 +53,7 @@ type Writer struct {
 
 	mu       sync.Mutex
 	settings *config.Journal
+	gate     gate
 	encoder  event.Encoder
 	buffer   []byte
 	since    time.Time   // when its first line came
@@ -75,11 +76,11 @@ func NewWriter(options Options) *Writer {
 // Write journals an event, unless the settings leave it out.
 func (w *Writer) Write(e *event.Event) {
 	settings := &w.Config.Get().Journal
-	if !wanted(e, settings) {
-		return
-	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if !w.gate.admits(e, settings) {
+		return
+	}
 	if w.settings != settings && w.failure == nil {
 		w.flush() // earlier lines go where the earlier settings said
 	}

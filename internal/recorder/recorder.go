@@ -6,12 +6,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
 	"lookout/internal/card"
 	"lookout/internal/config"
 	"lookout/internal/event"
+	"lookout/internal/memo"
 	"lookout/internal/plain"
 	"lookout/internal/project"
 	"lookout/internal/redact"
@@ -58,15 +60,21 @@ type Recorder struct {
 	streams  map[string]*stream
 	idle     *stream         // for the next command
 	spare    []card.Activity // for the next pending
-	files    memo[[2]string, string]
-	commands memo[[2]string, *parsedCommand]
-	projects memo[string, string]
-	known    memo[event.Session, card.Info]
+	files    memo.Memo[[2]string, string]
+	commands memo.Memo[[2]string, *parsedCommand]
+	projects memo.Memo[string, string]
+	known    memo.Memo[event.Session, knownSession]
+	latest   knownSession
 	finder   project.Finder
 	closed   bool
 
 	flushing sync.Mutex // held without mu, so a slow store does not hold up Record
 	store    *store.Store
+}
+
+type knownSession struct {
+	session event.Session
+	info    card.Info
 }
 
 // New returns a Recorder, which must be closed.
@@ -146,15 +154,19 @@ func (r *Recorder) sessionInfo(e *event.Event) (card.Info, bool) {
 	if s.Ended = false; s.Dir == "" && e.Call != nil {
 		s.Dir = e.Call.Dir
 	}
-	if info, known := r.known[s]; known {
-		return info, true
+	if s == r.latest.session {
+		return r.latest.info, true
+	} else if known, ok := r.known[s]; ok {
+		r.latest = known
+		return known.info, true
 	}
 	s = event.Session{ID: own(s.ID), Host: own(s.Host), Dir: own(s.Dir), Title: own(s.Title), Parent: own(s.Parent)}
 	root, known := r.projects[s.Dir]
 	if !known {
-		root = r.projects.put(s.Dir, project.Root(s.Dir))
+		root = r.projects.Put(s.Dir, project.Root(s.Dir))
 	}
-	return r.known.put(s, card.Info{ID: s.ID, Host: s.Host, Project: root, Title: safe(s.Title, maxTitle), Parent: s.Parent}), false
+	r.latest = r.known.Put(s, knownSession{s, card.Info{ID: s.ID, Host: s.Host, Project: root, Title: safe(s.Title, maxTitle), Parent: s.Parent}})
+	return r.latest.info, false
 }
 
 func (r *Recorder) fileName(root, file string) string {
@@ -163,10 +175,13 @@ func (r *Recorder) fileName(root, file string) string {
 	}
 	name := safe(project.Relative(root, file), maxCommand)
 	if len(file) < maxCommand {
-		r.files.put([2]string{root, own(file)}, name)
+		r.files.Put([2]string{root, own(file)}, name)
 	}
 	return name
 }
+
+// own copies text that is kept, as an event's strings may point into its reader's buffer.
+func own(text string) string { return strings.Clone(text) }
 
 // safe returns a redacted, bounded copy of text.
 func safe(text string, limit int) string {

@@ -40,7 +40,7 @@ func (r *Recorder) start(e *event.Event, runKey string, session card.Info, setti
 		redacted := redact.String(key[0])
 		parsed = &parsedCommand{command.Parse(redacted, key[1]), plain.Clip(plain.Text(redacted), maxCommand)}
 		if len(redacted) < maxCommand {
-			r.commands.put(key, parsed)
+			r.commands.Put(key, parsed)
 		}
 	}
 	s := r.idle

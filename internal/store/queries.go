@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
 	"encoding/json/jsontext"
@@ -13,6 +14,7 @@ type queries struct {
 	ctx      context.Context
 	tx       *sql.Tx
 	prepared map[string]*sql.Stmt
+	encoded  bytes.Buffer
 	err      error
 }
 
@@ -35,6 +37,7 @@ func (q *queries) prepare(query string) *sql.Stmt {
 // exec returns the number of rows changed. The transaction sees a cancellation,
 // so statements are spared the goroutine that would watch for it.
 func (q *queries) exec(query string, args ...any) (changed int64) {
+	defer q.encoded.Reset()
 	if stmt := q.prepare(query); q.err == nil {
 		var result sql.Result
 		if result, q.err = stmt.ExecContext(context.WithoutCancel(q.ctx), args...); q.err == nil {
@@ -80,10 +83,11 @@ func (q *queries) fail(err error) {
 
 var lenient = jsontext.AllowInvalidUTF8(true)
 
+// encode returns JSON that is valid until the next exec has run.
 func (q *queries) encode(value any) []byte {
-	data, err := json.Marshal(value, lenient)
-	q.fail(err)
-	return data
+	start := q.encoded.Len()
+	q.fail(json.MarshalWrite(&q.encoded, value, lenient))
+	return q.encoded.Bytes()[start:]
 }
 
 func (q *queries) decode(data []byte, into any) {
