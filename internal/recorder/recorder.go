@@ -70,6 +70,7 @@ type Recorder struct {
 
 	flushing sync.Mutex // held without mu, so a slow store does not hold up Record
 	store    *store.Store
+	unopened error // why Prepare failed, until that has been told
 }
 
 type knownSession struct {
@@ -81,6 +82,16 @@ type knownSession struct {
 func New(options Options) *Recorder {
 	options.Wait = cmp.Or(options.Wait, store.DefaultWait)
 	return &Recorder{Options: options, streams: map[string]*stream{}}
+}
+
+// Prepare opens the store on another core, for a process that will need it in a moment while someone waits.
+func (r *Recorder) Prepare() {
+	r.flushing.Lock()
+	go func() {
+		defer r.flushing.Unlock()
+		defer r.contain()
+		r.unopened = r.open()
+	}()
 }
 
 // Record journals an event and queues what it means for the session's cards. It
@@ -194,12 +205,15 @@ func (r *Recorder) flushSoon() {
 	}
 }
 
+// contain reports a panic on one of the recorder's own goroutines. Nobody else can, and a hook must exit 0.
+func (r *Recorder) contain() {
+	if mistake := recover(); mistake != nil {
+		r.Report(fmt.Errorf("storing cards failed: %v", mistake))
+	}
+}
+
 func (r *Recorder) flushAndReport() {
-	defer func() { // on the timer's goroutine nobody else can, and a hook must exit 0
-		if mistake := recover(); mistake != nil {
-			r.Report(fmt.Errorf("storing cards failed: %v", mistake))
-		}
-	}()
+	defer r.contain()
 	if err := r.Flush(); err != nil {
 		r.Report(err)
 	}
@@ -251,14 +265,19 @@ func (r *Recorder) flush(tell ...string) ([]card.Note, error) {
 	return notes, err
 }
 
-func (r *Recorder) apply(activities []card.Activity, tell []string) (_ []card.Note, err error) {
-	ctx := context.Background() // what was recorded is stored even while the process shuts down
-	if r.store == nil {
-		if r.store, err = store.Open(ctx, r.Home, r.Wait); err != nil {
-			return nil, err
-		}
+func (r *Recorder) open() (err error) {
+	if err, r.unopened = r.unopened, nil; err == nil && r.store == nil {
+		r.store, err = store.Open(context.Background(), r.Home, r.Wait)
 	}
-	return r.store.Apply(ctx, activities, &r.Config.Get().Settings, tell...)
+	return err
+}
+
+func (r *Recorder) apply(activities []card.Activity, tell []string) ([]card.Note, error) {
+	if err := r.open(); err != nil {
+		return nil, err
+	}
+	// What was recorded is stored even while the process shuts down.
+	return r.store.Apply(context.Background(), activities, &r.Config.Get().Settings, tell...)
 }
 
 // Close ends the commands that are still running, and writes everything out.

@@ -73,6 +73,9 @@ func (d Decoder) Listen(ctx context.Context, in io.Reader, out io.Writer, rec *r
 		case !rec.Config.Get().Enabled, h.Event == SubagentStop && h.AgentType == "": // the latter is the host's own compaction
 			continue
 		}
+		if h.Event != PreToolUse { // which stores nothing
+			rec.Prepare()
+		}
 		if err := remember(ctx, rec.Home, &h, func() error { return d.decode(ctx, &h) }); err != nil {
 			rec.Report(err)
 		}
