@@ -22,6 +22,7 @@ async function timeTo(page: Page, url: string, selector: string): Promise<number
 /** Every view has a fresh server, and a fresh tab without a cache. */
 async function inFreshPage<T>(measure: (page: Page, url: string, serverPid?: number) => Promise<T>): Promise<T> {
   const [server, page] = await Promise.all([serve(), browser.newPage()])
+  await sleep(1000) // as a person takes; Chromium is still busy with this tab's start and the last one's end
   const result = await measure(page, server.url.href, server.pid)
   await Promise.all([page.close(), server.stop()])
   return result
