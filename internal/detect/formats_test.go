@@ -100,6 +100,18 @@ A method is missing. The call came from here:
 		"PowerShell in Chinese, without a place": {`D:\shop`, "不能运行这个\n脚本。\n    + CategoryInfo          : SecurityError: (:) []，PSSecurityException\n    + FullyQualifiedErrorId : UnauthorizedAccess\n",
 			"SHELL||0|PSSecurityException: 不能运行这个脚本。"},
 		"a chain in one log line": {"/app", "10:00:00.1 ERROR no rows: x.Wrapper: bad; nested exception is java.sql.SQLException: No table\n", "DATABASE||0|SQLException: No table"},
+		"stderr through WildFly's logger": {"/app", "10:02:11,402 ERROR [stderr] (task-1) java.lang.IllegalStateException: no till\n10:02:11,402 INFO  [org.jboss.as] (main) other\n" +
+			"10:02:11,403 ERROR [stderr] (task-1) \tat com.shop.Till.open(Till.java:14)\n10:02:11,403 ERROR [stderr] (task-2) \tat com.shop.Other.run(Other.java:1)\n" +
+			"10:02:11,404 ERROR [stderr] (task-1) Caused by: java.io.IOException: jammed\n10:02:11,404 ERROR [stderr] (task-1) \tat com.shop.Drawer.pull(Drawer.java:8)\n",
+			"JAVA_RUNTIME|Drawer.java:8|0|IOException: jammed"},
+		"logcat": {"/app", "01-08 10:02:11.402  812  812 E AndroidRuntime: java.lang.NullPointerException: no cart\n01-08 10:02:11.402  812  812 E AndroidRuntime: \tat com.shop.Main.onCreate(Main.kt:22)\n",
+			"JAVA_RUNTIME|Main.kt:22|0|NullPointerException: no cart"},
+		"brief logcat": {"/app", "W/System.err( 812): java.io.IOException: closed\nW/System.err( 812): \tat com.shop.Net.read(Net.java:5)\n", "JAVA_RUNTIME|Net.java:5|0|IOException: closed"},
+		"stderr through WebSphere's logger": {"/app", "[1/8/27 10:02:11:402 UTC] 0000005a SystemErr     R java.lang.ArithmeticException: / by zero\n" +
+			"[1/8/27 10:02:11:402 UTC] 0000005a SystemErr     R \tat com.shop.Tax.rate(Tax.java:3)\n", "JAVA_RUNTIME|Tax.java:3|0|ArithmeticException: / by zero"},
+		"PowerShell's syntax errors": {`D:\shop`, "At D:\\shop\\a.ps1:3 char:14\n+ if ($x -eq 1 {\n+              ~\nUnexpected token '{'.\nAt D:\\shop\\a.ps1:9 char:1\n+ }\n+ ~\nMissing ')'.\n" +
+			"    + CategoryInfo          : ParserError: (:) [], ParseException\n    + FullyQualifiedErrorId : UnexpectedToken\n",
+			"SHELL|a.ps1:3:14|0|Unexpected token '{'.\nSHELL|a.ps1:9:1|0|ParseException: Missing ')'."},
 		"cmd": {`D:\shop`, "'vite' is not recognized as an internal or external command,\r\noperable program or batch file.\r\n",
 			"SHELL||0|'vite' is not recognized as an internal or external command,"},
 	} {
@@ -107,7 +119,7 @@ A method is missing. The call came from here:
 		for _, f := range (corpus.Case{Dir: c.dir, ExitCode: 1}).Scan(c.output).Findings {
 			got = append(got, fmt.Sprintf("%s|%s|%d|%s", f.Category, f.Place(), f.Port, f.Summary))
 		}
-		if !slices.Equal(got, []string{c.want}) {
+		if !slices.Equal(got, strings.Split(c.want, "\n")) {
 			t.Errorf("%s:\n got %q\nwant %q", name, got, c.want)
 		}
 	}

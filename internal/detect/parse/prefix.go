@@ -13,11 +13,13 @@ type prefixStyle struct {
 	namesFolder bool
 	// doubtful is set if programs start their own lines that way too, so both readings are tried.
 	doubtful bool
+	// onEachLine is set if a line without the prefix is always somebody else's.
+	onEachLine bool
 }
 
 var prefixStyles = []*prefixStyle{
 	{cut: cutCompose}, {cut: cutBracket, doubtful: true}, {cut: cutScript, namesFolder: true}, {cut: cutBuildKit}, {cut: cutSyslog}, {cut: cutGoTestJSON},
-	{cut: cutClock, doubtful: true},
+	{cut: cutRedirected, doubtful: true, onEachLine: true}, {cut: cutClock, doubtful: true},
 }
 
 var serviceName, bracketName, packageName, taskName = nameOf("_-."), nameOf("_-.:@/"), nameOf("_-.@/"), nameOf("_-:")
@@ -54,7 +56,7 @@ func (p prefix) strip(text string) (rest string, ours bool) {
 	if source, rest, ok := p.style.cut(text); ok {
 		return withoutStamp(rest), source == p.source
 	}
-	return text, true
+	return text, !p.style.onEachLine
 }
 
 func (p prefix) folder() string {
@@ -171,6 +173,32 @@ func cutSyslog(text string) (source, rest string, ok bool) {
 	}
 	c, ok := match(text[15:], " %w %w[%d]:%s")
 	return c[1], strings.TrimPrefix(c[3], " "), ok
+}
+
+// redirections end the header that a logger gives each line of a standard stream: in WildFly, Android's logcat and WebSphere.
+var redirections = []string{" [stderr] ", " [stdout] ", " [STDERR] ", " [STDOUT] ", "System.err", "System.out", "AndroidRuntime", " SystemErr     R ", " SystemOut     O "}
+
+// cutRedirected reads "10:00:00,123 ERROR [stderr] (task-1) " and "W/System.err( 812): ". The source is the stream and the thread.
+func cutRedirected(text string) (source, rest string, ok bool) {
+	if !isLogLine(text) && !startsWithAny(text, "W/", "E/", "I/") && !(len(text) > 2 && text[0] == '[' && isDigit(text[1])) {
+		return "", "", false
+	}
+	for _, mark := range redirections {
+		at := strings.Index(text[:min(len(text), 80)], mark)
+		if at < 0 {
+			continue
+		}
+		rest, ok = text[at+len(mark):], true
+		if mark[0] != ' ' {
+			var pid string
+			pid, rest, ok = strings.Cut(rest, ": ")
+			ok = ok && strings.Trim(pid, "( )"+digits) == ""
+		} else if thread, after, closed := strings.Cut(rest, ") "); closed && strings.HasPrefix(thread, "(") {
+			rest = after
+		}
+		return text[at : len(text)-len(rest)], rest, ok
+	}
+	return "", "", false
 }
 
 // cutGoTestJSON unwraps the output in the events of "go test -json".

@@ -97,7 +97,7 @@ func powershellError(b *Block) int {
 
 // errorRecord reads back from "+ CategoryInfo". The console has wrapped each line at its width.
 func errorRecord(b *Block, f Fault) int {
-	at, ok := b.seekBack(0, 8, starting("At ", "所在位置 "))
+	at, ok := b.seekBack(0, 8, startsRecordPlace)
 	if f.To = b.indented(1, 0); !ok {
 		at = 0
 	}
@@ -110,15 +110,10 @@ func errorRecord(b *Block, f Fault) int {
 		}
 	}
 	f.Root, f.Message = at-1, strings.Join(b.Lines(f.From, at), "")
-	if marks, ok := b.seekBack(0, -at, starting("+ ")); ok && marks < -1 { // a syntax error's message comes last
-		f.From, f.Root, f.Message = at, -1, strings.Join(b.Lines(marks+1, 0), "")
-	} else if _, message, ok := strings.Cut(f.Message, " : "); ok {
+	if _, message, ok := strings.Cut(f.Message, " : "); ok {
 		f.Message = message
 	}
-	if c, ok := matchAny(b.At(at), "At %s char:%d", "所在位置 %s 字符: %d"); ok && strings.Contains(c[0], ".ps") {
-		f.Place, _ = placeOf(c[0])
-		f.Column = number(c[1])
-	}
+	f.Place = recordPlace(b.At(at))
 	record := strings.ReplaceAll(strings.Join(b.Lines(0, f.To), ""), " ", "")
 	info, id, _ := strings.Cut(record, "+FullyQualifiedErrorId:")
 	f.Code, _, _ = strings.Cut(id, ",")
@@ -128,5 +123,38 @@ func errorRecord(b *Block, f Fault) int {
 	if strings.HasPrefix(f.Code, "NativeCommandError") {
 		f.Kind = Hint // a program wrote to stderr
 	}
-	return b.emit(f)
+	syntaxErrors := syntaxErrorsAbove(b, f)
+	if len(syntaxErrors) == 0 {
+		return b.emit(f)
+	}
+	for _, each := range slices.Backward(syntaxErrors) {
+		b.emit(each)
+	}
+	return f.To
+}
+
+var startsRecordPlace = starting("At ", "所在位置 ")
+
+func recordPlace(text string) (place Place) {
+	if c, ok := matchAny(text, "At %s char:%d", "所在位置 %s 字符: %d"); ok && strings.Contains(c[0], ".ps") {
+		place, _ = placeOf(c[0])
+		place.Column = number(c[1])
+	}
+	return place
+}
+
+// syntaxErrorsAbove returns, last first, the errors that share one record. Each is a place, its source, and then its message.
+func syntaxErrorsAbove(b *Block, f Fault) (faults []Fault) {
+	for stop := 0; ; stop = f.From {
+		at, placed := b.seekBack(stop, 8, startsRecordPlace)
+		marks, quoted := b.seekBack(stop, stop-at, starting("+ "))
+		if !placed || !quoted || marks == stop-1 || stop < 0 && (!b.fresh(at) || startsWithAny(unindent(b.At(marks)), "+ FullyQualified")) {
+			return faults
+		}
+		if stop < 0 {
+			f.To, f.Code = stop, "" // the record names only one of them
+		}
+		f.From, f.Root, f.Message, f.Place = at, stop-1, strings.Join(b.Lines(marks+1, stop), ""), recordPlace(b.At(at))
+		faults = append(faults, f)
+	}
 }
