@@ -209,7 +209,7 @@ func (k key) judge(v value) value {
 		return v // a wallet's words
 	case k.name == "PWD" && strings.ContainsAny(word[:min(3, len(word))], `/\`):
 		return value{} // the working directory
-	case k.level != doubtful, k.name == "pass" && isDigit.skip(word, 0) < len(word):
+	case k.level != doubtful, (k.name == "pass" || k.name == "PASS" && strings.HasPrefix(k.text[k.from:], "PASS=")) && isDigit.skip(word, 0) < len(word):
 		return v
 	case looksRandom(word, 16), k.inQuery && looksRandom(word, 8), len(word) >= 12 && (k.inQuery || strings.Contains(k.name, "_") && k.name == strings.ToUpper(k.name)):
 		return v

@@ -45,6 +45,7 @@ var rules = sync.OnceValue(func() []rule {
 		{[]string{"@tcp(", "@unix("}, dsnPassword, "URL password"},
 		{webhookPaths, webhook, "webhook URL"},
 		{programsWithPasswords(), shortFlagPassword, "password"},
+		{commandsWithPasswords(), operandPassword, "password"},
 		{[]string{" -a "}, httpiePassword, "password"},
 		{[]string{"htpasswd -"}, batchPassword, "password"},
 		{[]string{"password is generated for "}, generatedPassword, "password"},
@@ -53,7 +54,7 @@ var rules = sync.OnceValue(func() []rule {
 		{[]string{"%3A%2F%2F"}, encodedURLPassword, "URL password"},
 		{[]string{"roxy="}, proxyPassword, "URL password"},
 		{passwordReaders, echoedPassword, "password"},
-		{loginCalls, loginCallPassword, "password"},
+		{slices.Concat(loginCalls, connectCalls), loginCallPassword, "password"},
 		{keyLiterals(), assignedValue, "secret"},
 	}
 })

@@ -67,6 +67,9 @@ var places = []string{
 	`<add value="§" key="ApiKey" />`, `<entry key="password">§</entry>`, `<string name="api_key">§</string>`, `<key>Password</key><string>§</string>`, `&lt;password&gt;§&lt;/password&gt;`,
 	`\u003cpassword\u003e§\u003c/password\u003e`, `IDENTIFIED WITH mysql_native_password BY '§';`, `masterauth §`, `WIFI_PSK=§`, `DB_CREDS=me:§`, `APPKEY=§`, `DBPASS=§`, `adminpwd=§`, `口令：§`,
 	`Error: could not log in with password: § for me`, `A temporary password is generated for root@localhost: §`, `SecretStr('§')`, `api_key=SecretStr("§")`, `token: SecretStr = pydantic.SecretStr('§')`,
+	`lftp -u me,§ host`, `ssh-keygen -t ed25519 -N '§' -f k`, `nmcli dev wifi connect Home password §`, `mosquitto_pub -u me -P § -t a`, `cqlsh -u me -p §`, `xfreerdp /u:me /p:§ /v:host`,
+	`plink -pw § me@host`, `useradd -p § me`, `SET PASSWORD FOR me = '§';`, `net use Z: \\host\s /user:me §`, `net user me § /add`, `rabbitmqctl add_user me §`, `mc alias set m http://h:9000 me §`, `bindpw §`,
+	`db.auth("me", "§")`, `smtp.login(user, '§')`, `DriverManager.getConnection(url, "sa", "§")`, `mysqli_connect("db", "root", "§")`, `new PDO($dsn, "root", "§");`,
 	`htpasswd -bc .htpasswd me §`, `htpasswd -nb -C 10 me '§' > file`, `http -a me:§ GET x`, `https POST x -a 'me:§'`, `http --auth me:§ x`,
 }
 
@@ -77,7 +80,7 @@ var generatedPlaces = []string{
 	pemMarker("BEGIN") + "\n§\n§\n" + pemMarker("END"), pemMarker("BEGIN") + `\n§\n§\n` + pemMarker("END"), pemMarker("BEGIN") + "\n§\n§", "§\n§\n" + pemMarker("END"),
 	"1 | " + pemMarker("BEGIN") + "\n2 | §\n3 | " + pemMarker("END"), "eyJhbGciOiJub25lIn0.§.§",
 	`JWT_SECRET_V2=§`, `DB_PASSWORD_READONLY=§`, `TOKEN_GITHUB: §`, `{"apiKeyBackup": "§"}`, `?jwt=§`, `BEARER=§`, `STORAGE_SAS=§`, `OTP_SEED=§`, `vault login §`, `postgres%3A%2F%2Fa%3A§%40db`,
-	`| password | § |`, `password -> §`, `process.env.API_KEY || '§'`, `Password is: §`, `invalid api key "§"`, `数据库密码为 §`, `AUTH_SALT=§`, `pepper: §`,
+	`| password | § |`, `password -> §`, `process.env.API_KEY || '§'`, `Password is: §`, `invalid api key "§"`, `数据库密码为 §`, `PASS=§`, `AUTH_SALT=§`, `pepper: §`,
 }
 
 // forms redacts text in each way that it can arrive.
@@ -165,7 +168,7 @@ func TestOrdinaryTextStays(t *testing.T) {
 		`{"password":["This field is required."]}`, `token: Option<String>,`, `secret: &[u8],`, `self.token = token`, `next_token: 15`, `usage: app [--api-key API_KEY]`, `token->kind`, `sh: 1: TOKEN: TOKEN is required`, `DB_PASSWORD: parameter null or not set`,
 		`Fatalf("no private key: %v", err)`, `def connect(token=None):`, `token := next`, `case "Cookie", "Accept":`,
 		`GOOGLE_APPLICATION_CREDENTIALS=/home/dev/key.json`, `TOKEN_URL=https://example.test/oauth2/v2/t0k3n`, `SECRET_NAME=prod-db-2027`, `secret_id: 3f2b8c1e7a444c1d`, `password_min_length=12`,
-		`token_store_test.go:42: 0xc000123abc`, `echo $PASSWORD | docker login --password-stdin`, `auth=(user, password)`, `gzip -P a`, `htpasswd -c .htpasswd someone`, `cp -a host:/srv .`, `http -a someone x`, `salt: installed`, `SecretStr('**********')`, `<button name="password">Show</button>`,
+		`token_store_test.go:42: 0xc000123abc`, `echo $PASSWORD | docker login --password-stdin`, `auth=(user, password)`, `gzip -P a`, `PASS=12`, `net user me /add`, `the net use of memory is high`, `dotnet user secrets list`, `net use Z: \\host\s /user:me *`, `def add_user (name, role)`, `app.login(user, password)`, `getConnection(url, user, password)`, `ssh-keygen -N '' -f k`, `htpasswd -c .htpasswd someone`, `cp -a host:/srv .`, `http -a someone x`, `salt: installed`, `SecretStr('**********')`, `<button name="password">Show</button>`,
 	} {
 		if got := String(text + "\n"); got != text+"\n" {
 			t.Errorf("%s became %s", text, got)
