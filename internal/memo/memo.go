@@ -8,8 +8,10 @@ type Memo[K comparable, V any] map[K]V
 
 // Put remembers a value, and returns it.
 func (m *Memo[K, V]) Put(key K, value V) V {
-	if *m == nil || len(*m) >= size {
+	if *m == nil {
 		*m = Memo[K, V]{}
+	} else if len(*m) >= size {
+		clear(*m)
 	}
 	(*m)[key] = value
 	return value

@@ -175,31 +175,31 @@ func cutSyslog(text string) (source, rest string, ok bool) {
 	return c[1], strings.TrimPrefix(c[3], " "), ok
 }
 
-// redirections end the header that a logger gives each line of a standard stream: in WildFly, Android's logcat and WebSphere.
-var redirections = []string{" [stderr] ", " [stdout] ", " [STDERR] ", " [STDOUT] ", "System.err", "System.out", "AndroidRuntime", " SystemErr     R ", " SystemOut     O "}
-
-// cutRedirected reads "10:00:00,123 ERROR [stderr] (task-1) " and "W/System.err( 812): ". The source is the stream and the thread.
+// cutRedirected reads the header that a logger gives each line of a standard stream: WildFly's
+// "10:00:00,123 ERROR [stderr] (task-1) ", WebSphere's, and logcat's "W/System.err( 812): ". The source is the stream and the thread.
 func cutRedirected(text string) (source, rest string, ok bool) {
-	if !isLogLine(text) && !startsWithAny(text, "W/", "E/", "I/") && !(len(text) > 2 && text[0] == '[' && isDigit(text[1])) {
+	if !isLogLine(text) && !startsWithAny(text, "W/", "E/", "I/") && (len(text) < 2 || text[0] != '[' || !isDigit(text[1])) {
 		return "", "", false
 	}
-	for _, mark := range redirections {
-		at := strings.Index(text[:min(len(text), 80)], mark)
-		if at < 0 {
+	for at := range min(len(text), 80) {
+		if !streamStarts[text[at]] {
 			continue
 		}
-		rest, ok = text[at+len(mark):], true
-		if mark[0] != ' ' {
-			var pid string
-			pid, rest, ok = strings.Cut(rest, ": ")
-			ok = ok && strings.Trim(pid, "( )"+digits) == ""
-		} else if thread, after, closed := strings.Cut(rest, ") "); closed && strings.HasPrefix(thread, "(") {
-			rest = after
+		if rest, ok = cutAny(text[at:], "[stderr] ", "[stdout] ", "[STDERR] ", "[STDOUT] ", "SystemErr     R ", "SystemOut     O "); ok {
+			if thread, after, closed := strings.Cut(rest, ") "); closed && strings.HasPrefix(thread, "(") {
+				rest = after
+			}
+		} else if rest, ok = cutAny(text[at:], "System.err", "System.out", "AndroidRuntime"); ok {
+			rest, ok = strings.CutPrefix(strings.TrimLeft(rest, "( )"+digits), ": ")
 		}
-		return text[at : len(text)-len(rest)], rest, ok
+		if ok {
+			return text[at : len(text)-len(rest)], rest, true
+		}
 	}
 	return "", "", false
 }
+
+var streamStarts = setOf("[SA")
 
 // cutGoTestJSON unwraps the output in the events of "go test -json".
 func cutGoTestJSON(text string) (source, rest string, ok bool) {
