@@ -116,7 +116,7 @@ func (b *Buffer) copyText(p []byte) []byte {
 	i, written := copyBlocks(out[n:], p)
 	n += written
 	rest := textLength(p[i:])
-	b.text = append(out[:n], p[i:i+rest]...)
+	b.text = out[:n+copy(out[n:], p[i:i+rest])]
 	return p[i+rest:]
 }
 
