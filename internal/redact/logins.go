@@ -32,8 +32,8 @@ func urlPassword(text string, at int) span {
 		return span{} // the @ is in the path
 	case looksRandom(user, 20):
 		return secretAt(at, start, start+sign)
-	case found && !isPlaceholder(password):
-		return secretAt(at, start+len(user)+1, start+sign)
+	case found:
+		return passwordAt(text, at, value{start: start + len(user) + 1, end: start + sign})
 	}
 	return span{}
 }
@@ -53,8 +53,8 @@ func encodedURLPassword(text string, at int) span {
 func proxyPassword(text string, at int) span {
 	rest := ahead(text, at, probe)
 	login, _, found := strings.Cut(rest[:isAuthority.skip(rest, 0)], "@")
-	if colon := strings.IndexByte(login, ':'); found && colon > 0 && !strings.Contains(login, "/") && !isPlaceholder(login[colon+1:]) {
-		return secretAt(at, at+colon+1, at+len(login))
+	if colon := strings.IndexByte(login, ':'); found && colon > 0 && !strings.Contains(login, "/") {
+		return passwordAt(text, at, value{start: at + colon + 1, end: at + len(login)})
 	}
 	return span{}
 }
@@ -62,8 +62,8 @@ func proxyPassword(text string, at int) span {
 // dsnPassword matches Go's MySQL address, user:password@tcp(host).
 func dsnPassword(text string, at int) span {
 	start := isAuthority.skipBack(text, at, 256)
-	if i := strings.IndexByte(text[start:at], ':'); i >= 0 && !isPlaceholder(text[start+i+1:at]) {
-		return secretAt(start, start+i+1, at)
+	if i := strings.IndexByte(text[start:at], ':'); i >= 0 {
+		return passwordAt(text, start, value{start: start + i + 1, end: at})
 	}
 	return span{}
 }
@@ -103,8 +103,8 @@ func oraclePassword(text string, at int) span {
 	at += prefixLength(text[at:], "sqlplus ")
 	rest := ahead(text, at, probe)
 	login, _, found := strings.Cut(rest[:isAuthority.skip(rest, 0)], "@")
-	if slash := strings.IndexByte(login, '/'); found && slash > 0 && !isPlaceholder(login[slash+1:]) {
-		return secretAt(at, at+slash+1, at+len(login))
+	if slash := strings.IndexByte(login, '/'); found && slash > 0 {
+		return passwordAt(text, at, value{start: at + slash + 1, end: at + len(login)})
 	}
 	return span{}
 }
