@@ -225,10 +225,7 @@ func loginCallPassword(text string, at int) span {
 	v := readValue(text, start)
 	for range before {
 		comma := v.end + quoteLength(text[v.end:])
-		if !strings.HasPrefix(text[comma:], ",") {
-			return span{}
-		}
-		v = readValue(text, isBlank.skip(text, comma+1))
+		v = readValue(text, isBlank.skip(text, comma+prefixLength(text[comma:], ",")))
 	}
 	if !v.quoted {
 		return span{}

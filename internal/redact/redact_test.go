@@ -69,7 +69,7 @@ var places = []string{
 	`Error: could not log in with password: § for me`, `A temporary password is generated for root@localhost: §`, `SecretStr('§')`, `api_key=SecretStr("§")`, `token: SecretStr = pydantic.SecretStr('§')`,
 	`lftp -u me,§ host`, `ssh-keygen -t ed25519 -N '§' -f k`, `nmcli dev wifi connect Home password §`, `mosquitto_pub -u me -P § -t a`, `cqlsh -u me -p §`, `xfreerdp /u:me /p:§ /v:host`,
 	`plink -pw § me@host`, `useradd -p § me`, `SET PASSWORD FOR me = '§';`, `net use Z: \\host\s /user:me §`, `net user me § /add`, `rabbitmqctl add_user me §`, `mc alias set m http://h:9000 me §`, `bindpw §`,
-	`db.auth("me", "§")`, `smtp.login(user, '§')`, `DriverManager.getConnection(url, "sa", "§")`, `mysqli_connect("db", "root", "§")`, `new PDO($dsn, "root", "§");`,
+	`db.auth("me", "§")`, `NetworkCredential("me" "§")`, `smtp.login(user, '§')`, `DriverManager.getConnection(url, "sa", "§")`, `mysqli_connect("db", "root", "§")`, `new PDO($dsn, "root", "§");`,
 	`htpasswd -bc .htpasswd me §`, `htpasswd -nb -C 10 me '§' > file`, `http -a me:§ GET x`, `https POST x -a 'me:§'`, `http --auth me:§ x`,
 }
 
