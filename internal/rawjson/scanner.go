@@ -36,7 +36,7 @@ func Bytes(text string) []byte { return unsafe.Slice(unsafe.StringData(text), le
 
 // Peek skips white space and returns the next byte, or zero at the end.
 func (s *Scanner) Peek() byte {
-	for ; s.At < len(s.Text); s.At++ {
+	for ; uint(s.At) < uint(len(s.Text)); s.At++ {
 		if c := s.Text[s.At]; c > ' ' || c != ' ' && c != '\t' && c != '\r' && c != '\n' {
 			return c
 		}
@@ -81,14 +81,6 @@ func (s *Scanner) Open() bool {
 
 // Next reports whether another member or element follows. If not, it reads closer.
 func (s *Scanner) Next(closer byte) bool {
-	if s.At < len(s.Text) && s.Text[s.At] == ',' {
-		s.At++
-		return true
-	}
-	return s.next(closer)
-}
-
-func (s *Scanner) next(closer byte) bool {
 	switch s.Peek() {
 	case ',':
 		s.At++
@@ -104,10 +96,10 @@ func (s *Scanner) next(closer byte) bool {
 
 // Name reads a member's name and its colon.
 func (s *Scanner) Name() string {
-	if rest := s.Text[s.At:]; len(rest) > 0 && rest[0] == '"' {
-		if end := special(rest, 1); end+1 < len(rest) && rest[end] == '"' && rest[end+1] == ':' {
-			s.At += end + 2
-			return rest[1:end]
+	if text, at := s.Text, s.At; uint(at) < uint(len(text)) && text[at] == '"' {
+		if end := skipPlain(text, at+1); end+2 <= len(text) && text[end:end+2] == `":` {
+			s.At = end + 2
+			return text[at+1 : end]
 		}
 	}
 	raw, escaped := s.Quoted()
@@ -123,10 +115,10 @@ func (s *Scanner) Name() string {
 
 // Unquoted reads any value, and returns its text if it is a string.
 func (s *Scanner) Unquoted() string {
-	if rest := s.Text[s.At:]; len(rest) > 0 && rest[0] == '"' {
-		if end := special(rest, 1); end < len(rest) && rest[end] == '"' {
-			s.At += end + 1
-			return rest[1:end]
+	if text, at := s.Text, s.At; uint(at) < uint(len(text)) && text[at] == '"' {
+		if end := skipPlain(text, at+1); uint(end) < uint(len(text)) && text[end] == '"' {
+			s.At = end + 1
+			return text[at+1 : end]
 		}
 	}
 	return Unquote(s.Value())
@@ -178,36 +170,39 @@ func (s *Scanner) Quoted() (raw string, escaped bool) {
 		return `""`, false
 	}
 	text, start := s.Text, s.At
-	for at := start + 1; ; escaped = true {
-		if at = special(text, at); at < len(text) && text[at] == '"' {
+	at := start + 1
+	for {
+		if at = skipPlain(text, at); uint(at) >= uint(len(text)) {
+			break
+		}
+		if c := text[at]; c == '"' {
 			s.At = at + 1
 			return text[start:s.At], escaped
-		}
-		switch {
-		case at+1 < len(text) && text[at] == '\\' && unescaped[text[at+1]] != 0:
-			at += len(`\n`)
-		case isCodeEscape(text[at:]):
-			at += len(`\u001b`)
-		default:
-			s.At = at
-			s.fail()
-			return `""`, false
+		} else if c == '\\' && at+1 < len(text) && unescaped[text[at+1]] != 0 {
+			at, escaped = at+len(`\n`), true
+		} else if c != '\\' && c >= ' ' {
+			at++
+		} else if isCodeEscape(text[at:]) {
+			at, escaped = at+len(`\u001b`), true
+		} else {
+			break
 		}
 	}
+	s.At = at
+	s.fail()
+	return `""`, false
 }
 
-// special returns the offset of the next quote, backslash or control byte, looking at eight bytes at a time.
-func special(text string, at int) int {
+// skipPlain goes to the next quote, backslash or control byte, eight bytes at a time. It may stop
+// short within the last seven, and checks no bounds, so that it is small enough to be inlined.
+func skipPlain(text string, at int) int {
 	const ones = 0x0101010101010101
 	for ; at <= len(text)-8; at += 8 {
-		word := binary.LittleEndian.Uint64(Bytes(text)[at:])
+		word := binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(text)), at))[:])
 		// Flipping bit 1 moves the quote to 0x20, just above the control bytes.
 		if found := (((word ^ 2*ones) - 0x21*ones) | ((word ^ '\\'*ones) - ones)) &^ word & (0x80 * ones); found != 0 {
 			return at + bits.TrailingZeros64(found)/8
 		}
-	}
-	for at < len(text) && text[at] >= ' ' && text[at] != '"' && text[at] != '\\' {
-		at++
 	}
 	return at
 }
