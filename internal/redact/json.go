@@ -3,6 +3,7 @@ package redact
 import (
 	"encoding/json/jsontext"
 	"encoding/json/v2"
+	"slices"
 	"strings"
 
 	"lookout/internal/prefilter"
@@ -12,10 +13,10 @@ import (
 // JSON returns a JSON text with its secrets masked: all that lies under a sensitive key, and
 // those inside strings. The rest stays as it is written. What is not JSON comes back as a JSON string if it may hold a secret.
 func JSON(text string) string {
-	if !mayHoldSecret(text) {
+	r := rewriter{Text: text, literal: nextLiteral(text, 0)}
+	if r.literal == len(text) {
 		return text
 	}
-	r := rewriter{Text: text}
 	if r.value(); r.End() != nil {
 		return rawjson.String(rawjson.AppendQuoted(nil, String(text)))
 	} else if r.copied == 0 {
@@ -35,11 +36,12 @@ var Strings = json.WithMarshalers(json.MarshalToFunc(func(out *jsontext.Encoder,
 // FindJSON calls visit with each secret that AppendJSON would mask. What is not JSON is searched as plain text.
 func FindJSON(record []byte, visit func(kind, secret string)) {
 	text := rawjson.String(record)
-	if !mayHoldSecret(text) {
+	r := rewriter{Text: text, literal: nextLiteral(text, 0)}
+	if r.literal == len(text) {
 		return
 	}
 	var found [][2]string
-	r := rewriter{Text: text, visit: func(kind, secret string) { found = append(found, [2]string{kind, secret}) }}
+	r.visit = func(kind, secret string) { found = append(found, [2]string{kind, secret}) }
 	if r.value(); r.End() != nil {
 		found = nil
 		for _, s := range secrets(text) {
@@ -51,11 +53,13 @@ func FindJSON(record []byte, visit func(kind, secret string)) {
 	}
 }
 
-// mayHoldSecret spares most texts the walk.
-func mayHoldSecret(text string) bool {
-	for at, set := -1, literals(); ; {
-		if at, _ = set.Find(text, at+1); at < 0 || !isTestResult(text[at:]) {
-			return at >= 0
+// nextLiteral returns where the next literal starts, or else the end. Without one there is no secret.
+func nextLiteral(text string, from int) int {
+	for set := literals(); ; from++ {
+		if from, _ = set.Find(text, from); from < 0 {
+			return len(text)
+		} else if !isTestResult(text[from:]) {
+			return from
 		}
 	}
 }
@@ -63,11 +67,15 @@ func mayHoldSecret(text string) bool {
 // isTestResult knows the most common words that hold a literal.
 func isTestResult(text string) bool { return prefixLength(text, "passed", "passing") > 0 }
 
-// hiddenLiterals show that JSON may spell one of the rules' literals otherwise: with escapes, with colour, or as elements of an array.
+// hiddenLiterals show that JSON may spell one of the rules' literals otherwise: with escapes, with colour, as a name, or as elements of an array.
 func hiddenLiterals() []string {
 	hidden := []string{`\u00`, `\u5bc6`, `\u4ee4`, `\x1b`, `\033`, `\\e[`, `:\\/`, `:\\\/`, `\u53e3`}
 	for _, path := range webhookPaths {
 		hidden = append(hidden, strings.ReplaceAll(path, "/", `\/`))
+	}
+	hidden = slices.Concat(hidden, prefilter.Before(`pwd"`, ": \t\r\n"), prefilter.Before(`pw"`, "\t\r\n"))
+	for _, short := range []string{"key", "pwd", "jwt", "psk"} { // a member's name may go on with any separator, or in Chinese
+		hidden = append(hidden, prefilter.Before(short, "/[(|+,#@$\xe4\xe5\xe6\xe7\xe8\xe9")...)
 	}
 	for _, before := range ", \t\r\n" { // a flag among a command's arguments
 		hidden = append(hidden, prefilter.Before(string(before)+`"-`, alphanumeric+"-")...)
@@ -78,9 +86,18 @@ func hiddenLiterals() []string {
 // A rewriter copies JSON, with some of its values replaced.
 type rewriter struct {
 	rawjson.Scanner
-	out    []byte
-	copied int
-	visit  func(kind, secret string) // if set, it is called and nothing is copied
+	out     []byte
+	copied  int
+	literal int                       // the offset of the one last found
+	visit   func(kind, secret string) // if set, it is called and nothing is copied
+}
+
+// passedLiteral reports whether a literal starts in what was read from an offset on.
+func (r *rewriter) passedLiteral(from int) bool {
+	if r.literal < from {
+		r.literal = nextLiteral(r.Text, from)
+	}
+	return r.literal < r.At
 }
 
 // An element is a value at Text[start:end].
@@ -106,8 +123,11 @@ func (r *rewriter) replace(e element, spans ...span) {
 
 // replaceWhole masks an element because of the name that it goes by.
 func (r *rewriter) replaceWhole(e element, name string) {
-	if r.visit == nil || !isPlaceholder(e.text) && (sensitivityOf(name) != doubtful || looksRandom(e.text, 16)) { // masking errs on the safe side; a finding should not
-		r.replace(e, secretAt(0, 0, len(e.text)).of(kindOf(name, e.text)))
+	whole := secretAt(0, 0, len(e.text))
+	if r.visit == nil {
+		r.replace(e, whole)
+	} else if !isPlaceholder(e.text) && (sensitivityOf(name) != doubtful || looksRandom(e.text, 16)) { // masking errs on the safe side; a finding should not
+		r.replace(e, whole.of(kindOf(name, e.text)))
 	}
 }
 
@@ -134,7 +154,7 @@ func (r *rewriter) value() {
 
 func (r *rewriter) text() {
 	at := r.At
-	if raw, _ := r.Quoted(); mayHoldSecret(raw) {
+	if raw, _ := r.Quoted(); r.passedLiteral(at) {
 		e := element{rawjson.Unquote(raw), at, r.At}
 		r.replace(e, secrets(e.text)...)
 	}
@@ -151,7 +171,8 @@ func (r *rewriter) object() {
 		r.Peek()
 		at := r.At
 		name := r.Name()
-		if len(name) >= minSecretName {
+		suspect := r.passedLiteral(at)
+		if suspect && len(name) >= minSecretName {
 			r.replace(element{name, at, strings.LastIndexByte(r.Text[:r.At], '"') + 1}, secrets(name)...)
 		}
 		if r.Peek()|0x20 != '{' && oneOf(name, "value", "Value", "ParameterValue") {
@@ -159,6 +180,9 @@ func (r *rewriter) object() {
 				looked, paired = true, secretName(r.Text[start:])
 			}
 			name = paired
+		} else if !suspect {
+			r.value()
+			continue
 		}
 		if level := sensitivityOf(name); level == qualified && r.Peek() == '"' {
 			if e := r.element(); isQualifiedSecret(name, e.text) {

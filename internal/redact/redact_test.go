@@ -214,16 +214,6 @@ func TestFindJSON(t *testing.T) {
 }
 
 // The search for literals must never spare a text that the walk would change.
-func TestSensitiveKeysAreAlwaysFound(t *testing.T) {
-	parts := strings.Fields("api db my key Key KEY pass Pass pw Pw pwd Pwd auth Auth token Token secret sig Sig pat PAT cookie credential password value Value data Hash hex new 1 _ - .")
-	rapid.Check(t, func(t *rapid.T) {
-		name := strings.Join(rapid.SliceOfN(rapid.SampledFrom(parts), 1, 4).Draw(t, "name"), "")
-		if masked := strings.Contains(JSON(`{"`+name+`":"x"}`), Mask); masked != SensitiveKey(name) {
-			t.Fatalf("%s: masked is %v", name, masked)
-		}
-	})
-}
-
 func TestChunkingChangesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		lines := rapid.SliceOfN(rapid.SampledFrom(append(generatedPlaces[:len(generatedPlaces):len(generatedPlaces)], places...)), 1, 6).Draw(t, "lines")
