@@ -25,7 +25,7 @@ type Step struct {
 	Command string `json:"command,omitzero"`
 }
 
-// step adds to the trail. Only the latest of equal steps is kept, and none while nothing is broken.
+// step adds to the trail, unless nothing is broken.
 func (s *Session) step(step Step) {
 	t := &s.Trail
 	t.Count++
@@ -34,20 +34,29 @@ func (s *Session) step(step Step) {
 		return
 	}
 	step.Number, step.Command = t.Count, plain.Clip(step.Command, maxStepCommand)
-	gone := len(t.Steps) - 1
-	for gone >= 0 && (t.Steps[gone].File != step.File || t.Steps[gone].Command != step.Command) {
-		gone--
+	if t.Steps = append(t.Steps, step); len(t.Steps) > 10*maxSteps {
+		t.Compact()
 	}
-	if gone >= 0 || len(t.Steps) >= maxSteps {
-		gone = max(gone, 0)
-		t.Steps = slices.Delete(t.Steps, gone, gone+1)
+}
+
+// Compact keeps the latest steps, and of equal ones only the last.
+func (t *Trail) Compact() *Trail {
+	seen, first := make(map[Step]bool, min(len(t.Steps), maxSteps)), len(t.Steps)
+	for _, step := range slices.Backward(t.Steps) {
+		if key := (Step{File: step.File, Command: step.Command}); !seen[key] {
+			first--
+			if seen[key], t.Steps[first] = true, step; len(seen) == maxSteps {
+				break
+			}
+		}
 	}
-	t.Steps = append(t.Steps, step)
+	t.Steps = slices.Delete(t.Steps, 0, first)
+	return t
 }
 
 // since returns the latest files and commands after a step.
 func (t *Trail) since(number int) (files, commands []string) {
-	for _, step := range t.Steps {
+	for _, step := range t.Compact().Steps {
 		switch {
 		case step.Number <= number:
 		case step.File != "":

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"encoding/binary"
-	"strings"
 	"time"
 
 	"lookout/internal/card"
@@ -140,6 +139,7 @@ func (w *writer) numberOf(s *openSession) int64 {
 // save writes the open sessions and forgets them.
 func (w *writer) save() {
 	var sequence int64
+	passes := latestPasses{}
 	for _, s := range w.order {
 		if s.number == 0 && s.Revision == 0 {
 			continue // only looked at
@@ -148,7 +148,9 @@ func (w *writer) save() {
 			sequence = w.nextSequence()
 		}
 		w.saveSession(s, sequence)
+		passes.add(s)
 	}
+	w.savePasses(passes)
 	w.order = nil
 	clear(w.sessions)
 }
@@ -169,7 +171,7 @@ func (w *writer) saveSession(s *openSession, sequence int64) {
 	w.exec(`UPDATE sessions SET host = ?, project = ?, title = ?, parent = ?, created_at = ?, updated_at = ?, ended = ?, revision = ?, observed = ?,
 		dropped = ?, active = ?, resolved = ?, ignored = ?, stuck = ?, written_at = ?, day = ?, sequence = ?, trail = ? WHERE n = ?`,
 		s.Host, s.Project, s.Title, s.Parent, s.CreatedAt, s.UpdatedAt, s.Ended, s.Revision, s.Observed,
-		s.Dropped, s.Count(card.Active), s.Count(card.Resolved), s.Count(card.Ignored), stuck, time.Now().UnixMilli(), w.day, sequence, w.encode(s.Trail), number)
+		s.Dropped, s.Count(card.Active), s.Count(card.Resolved), s.Count(card.Ignored), stuck, time.Now().UnixMilli(), w.day, sequence, w.encode(s.Trail.Compact()), number)
 
 	for fingerprint, withEvidence := range s.Unsaved.Cards {
 		if c := s.Cards[fingerprint]; c != nil {
@@ -186,25 +188,4 @@ func (w *writer) saveSession(s *openSession, sequence int64) {
 			number, wrong.CallID, wrong.Fingerprint)
 	}
 	w.trimHistory(s)
-	w.savePasses(s)
-}
-
-// scopeSeparator cannot occur in an argument.
-const scopeSeparator = "\x00"
-
-func (w *writer) savePasses(s *openSession) {
-	type key struct {
-		dir, command, scope string
-		startupOnly         bool
-	}
-	latest := map[key]int64{}
-	for _, pass := range s.Unsaved.Passes {
-		k := key{pass.Check.Dir, pass.Check.Command, strings.Join(pass.Check.Scope, scopeSeparator), pass.StartupOnly}
-		latest[k] = max(latest[k], pass.At)
-	}
-	for k, at := range latest {
-		w.exec(`INSERT INTO passes VALUES (?, ?, ?, ?, ?, ?, ?, ?)
-			ON CONFLICT DO UPDATE SET at = excluded.at, session = excluded.session, day = excluded.day WHERE excluded.at > at`,
-			s.Project, k.dir, k.command, k.scope, k.startupOnly, at, s.number, w.day)
-	}
 }
