@@ -208,12 +208,17 @@ func editedFiles(tool string, found *data) (files []string) {
 			files = append(files, file)
 		}
 	}
-	if files == nil && found.file != "" && (strings.EqualFold(tool, "edit") || strings.EqualFold(tool, "write") || strings.EqualFold(tool, "multiedit")) {
+	if files == nil && found.file != "" && isEditor(tool) {
 		if file := rawjson.Unquote(found.file); file != "" {
 			return []string{file}
 		}
 	}
 	return files
+}
+
+func isEditor(tool string) bool {
+	is := func(name string) bool { return len(tool) == len(name) && strings.EqualFold(tool, name) }
+	return is("edit") || is("write") || is("multiedit")
 }
 
 // TimeOf returns the time of a line that starts with its timestamp, without reading the rest.

@@ -53,6 +53,14 @@ func (c *Encoder) Encode(e *Event, timestampFormat string) ([]byte, error) {
 	return c.line, err
 }
 
+// Own returns how many bytes at the start of the last line hold nothing that came from outside.
+func (c *Encoder) Own() int {
+	if c.of.level == "" || c.of.kind == "" {
+		return 0
+	}
+	return len(c.envelope)
+}
+
 // addCallFacts keeps what cards need of a call and its data does not say, so that they can be remade from the line.
 func (c *Encoder) addCallFacts(call *Call) {
 	if call.Direction != After || call.Command == "" {

@@ -103,12 +103,13 @@ func isBlank(value string) bool {
 }
 
 // appendLine appends an encoded event as the journal keeps it: redacted, shortened and in valid UTF-8.
-func appendLine(dst, line []byte, kind event.Type) []byte {
-	if !utf8.Valid(line) {
+// Its first own bytes are known to be harmless.
+func appendLine(dst, line []byte, own int, kind event.Type) []byte {
+	if !utf8.Valid(line[own:]) {
 		line = bytes.ToValidUTF8(line, []byte("\uFFFD"))
 	}
 	original := rawjson.String(line)
-	redacted := redact.JSON(original)
+	redacted := redact.JSONFrom(original, own)
 	if len(redacted) <= maxOutput || kind != event.TypeToolUse {
 		return append(append(dst, redacted...), '\n')
 	}

@@ -44,6 +44,16 @@ func TestWhatIsLeftOut(t *testing.T) {
 	}
 }
 
+func TestTheEnvelopeIsRedactedUnlessItIsKnown(t *testing.T) {
+	secret := strings.ToLower(rand.Text())
+	for _, envelope := range []string{`"level":"info","type":"password=%s"`, `"level":"password=%s","type":"llm"`, `"level":"info","type":"llm","pwd":"%s"`} {
+		lines := newPlace(t, map[string]any{"verbosity": "debug"}).record("{" + fmt.Sprintf(envelope, secret) + `,"data":{"a":1}}`)
+		if len(lines) != 1 || strings.Contains(lines[0], secret) {
+			t.Errorf("%s: got %v", envelope, lines)
+		}
+	}
+}
+
 func TestLinesKeepWhatIsNotKnown(t *testing.T) {
 	const rest = `,"level":"info","type":"llm","trace":{"n":12345678901234567890},"data":{"tokens":3,"api_key":%s,"text":"a%sb"}}`
 	in := `{"timestamp":"1970-01-01T00:00:01.000Z"` + fmt.Sprintf(rest, `"x"`, "\xff")
@@ -51,7 +61,7 @@ func TestLinesKeepWhatIsNotKnown(t *testing.T) {
 }
 
 func withOutput(output string) string {
-	return string(appendLine(nil, []byte(`{"type":"tool_use","data":{"output":`+output+`,"tool":"bash"}}`), event.TypeToolUse))
+	return string(appendLine(nil, []byte(`{"type":"tool_use","data":{"output":`+output+`,"tool":"bash"}}`), 0, event.TypeToolUse))
 }
 
 func quote(text string) string { return string(rawjson.AppendQuoted(nil, text)) }
@@ -105,7 +115,7 @@ func FuzzAppendLine(f *testing.F) {
 		if _, err := new(event.Decoder).Decode([]byte(line)); err != nil {
 			return
 		}
-		out := appendLine(nil, []byte(line), event.TypeToolUse)
+		out := appendLine(nil, []byte(line), 0, event.TypeToolUse)
 		if !utf8.Valid(out) || !jsontext.Value(out).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) {
 			t.Errorf("%.300q became %.300q", line, out)
 		}

@@ -147,7 +147,7 @@ func (o *output) rotate(settings *config.Journal) error {
 	path := filepath.Join(o.dir, o.name)
 	e := event.Event{Time: now, Type: event.TypeSystem, Data: event.System{Event: "log_rotated", Fields: map[string]any{"newPath": path, "archived": filepath.ToSlash(archived)}}}
 	if line, err := new(event.Encoder).Encode(&e, settings.TimestampFormat); err == nil && wanted(&e, settings) {
-		_, _ = appendTo(path, appendLine(nil, line, e.Type), unlimited) // the next write meets the same failure
+		_, _ = appendTo(path, appendLine(nil, line, 0, e.Type), unlimited) // the next write meets the same failure
 	}
 	return nil
 }

@@ -128,8 +128,8 @@ func advance(raw string, at, limit int) (_, count int) {
 // plainLength measures the ASCII without a backslash that text starts with, as far as that is quick. It is at least 1.
 func plainLength(text string) (n int) {
 	const ones = 0x0101010101010101
-	for ; n+8 <= len(text); n += 8 {
-		word := binary.LittleEndian.Uint64(rawjson.Bytes(text)[n:])
+	for rest := rawjson.Bytes(text); len(rest) > 8; rest, n = rest[8:], n+8 {
+		word := binary.LittleEndian.Uint64(rest)
 		if other := (word | ((word ^ '\\'*ones) - ones)) & (0x80 * ones); other != 0 {
 			return n + bits.TrailingZeros64(other)/8
 		}

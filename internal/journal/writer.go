@@ -97,7 +97,7 @@ func (w *Writer) Write(e *event.Event) {
 		if held == 0 {
 			w.since = time.Now()
 		}
-		if w.buffer = appendLine(w.buffer, line, e.Type); len(w.buffer)-held > userfile.MaxLine {
+		if w.buffer = appendLine(w.buffer, line, w.encoder.Own(), e.Type); len(w.buffer)-held > userfile.MaxLine {
 			w.buffer = bytes.Clone(w.buffer[:held])
 			w.Report(fmt.Errorf("a %s event was not journaled: it is %w", e.Type, userfile.ErrLongLine))
 		}

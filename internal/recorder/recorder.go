@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -152,6 +153,7 @@ func (r *Recorder) observe(e *event.Event, settings *config.Settings) []card.Sig
 	r.pending = append(r.pending, a)
 	if r.flushSoon(); len(r.pending) == floodSize && r.timer.Stop() {
 		r.timer.Reset(floodFlushAfter)
+		r.pending = slices.Grow(r.pending, maxPending-floodSize)
 	}
 	if a.Run == nil {
 		return nil

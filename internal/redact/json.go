@@ -12,8 +12,11 @@ import (
 
 // JSON returns a JSON text with its secrets masked: all that lies under a sensitive key, and
 // those inside strings. The rest stays as it is written. What is not JSON comes back as a JSON string if it may hold a secret.
-func JSON(text string) string {
-	r := rewriter{Text: text, literal: nextLiteral(text, 0)}
+func JSON(text string) string { return JSONFrom(text, 0) }
+
+// JSONFrom is JSON for a text whose members before an offset are Lookout's own, and need no search.
+func JSONFrom(text string, offset int) string {
+	r := rewriter{Text: text, literal: nextLiteral(text, offset)}
 	if r.literal == len(text) {
 		return text
 	}
