@@ -12,7 +12,7 @@ export function defineStrings<T extends object>(en: T, zh: NoInfer<T>): () => T 
 
 /** Puts an English noun after its number. */
 export function plural(n: number, noun: string): string {
-  return `${n.toLocaleString('en')} ${noun}${n === 1 ? '' : 's'}`
+  return `${grouped(n)} ${noun}${n === 1 ? '' : 's'}`
 }
 
 export interface Format {
@@ -40,40 +40,43 @@ function duration(ms: number, [milli, s, m, h]: readonly string[]): string {
   return `${Math.floor(seconds / 3600)} ${h} ${Math.floor(seconds / 60) % 60} ${m}`
 }
 
+/** Writes a number as both languages do, with one decimal at most. */
+export function grouped(n: number): string {
+  return String(Math.round(n * 10) / 10).replace(/\B(?=(\d{3})+(?!\d))/g, ',')
+}
+
+/** Writes a number in the largest of some units that it reaches, each of which is `step` times the last. */
+function scaled(n: number, step: number, [unit = '', ...larger]: readonly string[]): string {
+  return n >= step - 0.05 && larger.length > 0 ? scaled(n / step, step, larger) : grouped(n) + unit
+}
+
+const twoDigits = (n: number) => String(n).padStart(2, '0')
+const hourOf = (at: Date) => `${twoDigits(at.getHours())}:${twoDigits(at.getMinutes())}`
+const clockOf = (at: Date) => `${hourOf(at)}:${twoDigits(at.getSeconds())}`
+
+/** The formats follow Intl's but do without it, as its first use holds up the page for a tenth of its loading time. */
 export function formatFor(language: Language): Format {
   const english = language === 'en'
-  const number = (options: Intl.NumberFormatOptions) => lazy(() => new Intl.NumberFormat(language, options))
-  const date = (options: Intl.DateTimeFormatOptions) => lazy(() => new Intl.DateTimeFormat(language, { hourCycle: 'h23', ...options }))
-  const relative = new Intl.RelativeTimeFormat(language, { style: 'narrow' })
-  const fraction = number({ maximumFractionDigits: 1 })
-  const fullDate = date({ dateStyle: 'medium' })
+  const dayOf = (at: Date) => (english ? `${at.toDateString().slice(4, 7)} ${at.getDate()}` : `${at.getMonth() + 1}月${at.getDate()}日`)
+  const dateOf = (at: Date) => (english ? `${dayOf(at)}, ${at.getFullYear()}` : `${at.getFullYear()}年${dayOf(at)}`)
   return {
-    number: number({}),
-    compact: number({ notation: 'compact', maximumFractionDigits: 1 }),
-    bytes(n) {
-      const unit = Math.min(4, Math.floor(Math.log10(Math.max(n, 1)) / 3))
-      return `${fraction(n / 1000 ** unit)} ${['B', 'kB', 'MB', 'GB', 'TB'][unit]}`
-    },
+    number: grouped,
+    compact: (n) => (english ? scaled(n, 1000, ['', 'K', 'M', 'B']) : scaled(n, 10_000, ['', '万', '亿'])),
+    bytes: (n) => scaled(n, 1000, [' B', ' kB', ' MB', ' GB', ' TB']),
     duration: (ms) => duration(ms, english ? ['ms', 's', 'min', 'h'] : ['毫秒', '秒', '分', '小时']),
     ago(at, now) {
       const age = now - at
-      if (age < -minute || age >= 30 * day) return fullDate(at)
+      if (age < -minute || age >= 30 * day) return dateOf(new Date(at))
       if (age < minute) return english ? 'just now' : '刚刚'
-      if (age < hour) return relative.format(-Math.floor(age / minute), 'minute')
-      if (age < day) return relative.format(-Math.floor(age / hour), 'hour')
-      return relative.format(-Math.floor(age / day), 'day')
+      if (age < hour) return Math.floor(age / minute) + (english ? 'm ago' : '分钟前')
+      if (age < day) return Math.floor(age / hour) + (english ? 'h ago' : '小时前')
+      return Math.floor(age / day) + (english ? 'd ago' : '天前')
     },
-    dateTime: date({ dateStyle: 'medium', timeStyle: 'medium' }),
-    day: date({ month: 'short', day: 'numeric' }),
-    hour: date({ timeStyle: 'short' }),
-    clock: date({ timeStyle: 'medium' }),
+    dateTime: (at) => dateOf(new Date(at)) + (english ? ', ' : ' ') + clockOf(new Date(at)),
+    day: (at) => dayOf(new Date(at)),
+    hour: (at) => hourOf(new Date(at)),
+    clock: (at) => clockOf(new Date(at)),
   }
-}
-
-/** Intl's formatters are slow to make, and a view needs few of them. */
-function lazy(make: () => { format: (n: number) => string }): (n: number) => string {
-  let formatter: ReturnType<typeof make> | undefined
-  return (n) => (formatter ??= make()).format(n)
 }
 
 const formats: Partial<Record<Language, Format>> = {}

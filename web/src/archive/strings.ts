@@ -1,4 +1,4 @@
-import { defineStrings, plural } from '../i18n'
+import { defineStrings, grouped, plural } from '../i18n'
 
 export const useStrings = defineStrings(
   {
@@ -9,7 +9,7 @@ export const useStrings = defineStrings(
     order: 'Sort',
     orders: { newest: 'Newest first', oldest: 'Oldest first', nameUp: 'Name, A to Z', nameDown: 'Name, Z to A' },
     sessions: (n: number) => plural(n, 'session'),
-    showMore: (n: number) => `Show more (${n.toLocaleString('en')} left)`,
+    showMore: (n: number) => `Show more (${grouped(n)} left)`,
     unreadable: 'Unreadable',
     unarchive: 'Unarchive',
     unarchiveNamed: (title: string) => `Unarchive ${title}`,
