@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"reflect"
 	"testing"
 	"time"
 
@@ -43,6 +44,27 @@ func TestOverview(t *testing.T) {
 			t.Errorf("%s: %+v", query, o.Sessions)
 		}
 	}
+}
+
+func TestTheOverviewKeepsUpWithTheStore(t *testing.T) {
+	s := newSite(t, Options{})
+	period, _ := periodOf(defaultPeriod, s.clock)
+	query, kept := store.OverviewQuery{Period: period, Limit: 3}, store.NewOverviewer(s.store)
+	rapid.Check(t, func(rt *rapid.T) {
+		for range rapid.IntRange(0, 3).Draw(rt, "writes") {
+			id := rapid.SampledFrom([]string{"a", "b", "c", "d"}).Draw(rt, "session")
+			if output := rapid.SampledFrom([]string{"", crash("total"), crash("tax"), "gone"}).Draw(rt, "output"); output == "gone" {
+				must(t, s.store.Forget(t.Context(), id))
+			} else {
+				s.run(id, "node a.js", output)
+			}
+		}
+		got, err := kept.Overview(t.Context(), query)
+		want, freshErr := store.NewOverviewer(s.store).Overview(t.Context(), query)
+		if err != nil || freshErr != nil || !reflect.DeepEqual(got, want) {
+			rt.Fatalf("got %+v (%v), want %+v (%v)", got, err, want, freshErr)
+		}
+	})
 }
 
 func TestTheOverviewCountsWhatTheProjectLists(t *testing.T) {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"strings"
 	"sync"
 
@@ -76,18 +77,20 @@ type RankedFault struct {
 	SpentMS     int64  `json:"spentMs"`
 }
 
-// An Overviewer sums up a store. It remembers the projects' summaries, so a write costs only that of its own.
-// It is safe for concurrent use.
+// An Overviewer sums up a store. It remembers the sessions and the projects' summaries, so a write
+// costs only those that it changed. It is safe for concurrent use.
 type Overviewer struct {
 	store *Store
 
 	mu       sync.Mutex
+	from     *sql.DB // which another takes the place of when the file is replaced
+	sessions roster
 	projects map[string]knownProject
 }
 
 // NewOverviewer returns one that knows nothing yet.
 func NewOverviewer(s *Store) *Overviewer {
-	return &Overviewer{store: s, projects: map[string]knownProject{}}
+	return &Overviewer{store: s}
 }
 
 // A projectState changes with every write to a project.
@@ -95,6 +98,14 @@ type projectState struct {
 	sessions, active, stuck, endedOpen int
 	observed                           bool
 	updatedAt, sequence                int64
+}
+
+func (p *projectState) add(s *listedSession) {
+	p.sessions, p.active, p.stuck = p.sessions+1, p.active+s.Active, p.stuck+s.Stuck
+	p.observed, p.updatedAt, p.sequence = p.observed || s.observed, max(p.updatedAt, s.UpdatedAt), max(p.sequence, s.sequence)
+	if s.Ended && s.Active > 0 {
+		p.endedOpen++
+	}
 }
 
 // A knownProject is what has been worked out for one state of a project.
@@ -109,11 +120,15 @@ type knownProject struct {
 func (v *Overviewer) Overview(ctx context.Context, query OverviewQuery) (o Overview, err error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	o.Period = query.Period
+	if db, _, err := v.store.database(ctx); err != nil {
+		return o, v.store.explain(err)
+	} else if db != v.from {
+		v.from, v.sessions, v.projects = db, roster{}, map[string]knownProject{}
+	}
 	err = v.store.read(ctx, func(q *queries) error {
-		q.one(`SELECT value FROM marks WHERE name = 'sequence'`, nil, &o.Revision)
-		o.Projects = v.projectSummaries(q, query)
-		o.Sessions, o.Matching = q.sessionSummaries(query)
+		v.sessions.update(q)
+		o = Overview{Revision: v.sessions.sequence, Period: query.Period, Projects: v.projectSummaries(q, query)}
+		o.Sessions, o.Matching = v.sessionSummaries(q, query)
 		if query.Project != AllProjects {
 			o.Frequent, o.Costly = q.rank(query.Project, "occurrences"), q.rank(query.Project, "spent_ms")
 		}
@@ -123,30 +138,21 @@ func (v *Overviewer) Overview(ctx context.Context, query OverviewQuery) (o Overv
 }
 
 func (v *Overviewer) projectSummaries(q *queries, query OverviewQuery) (projects []ProjectSummary) {
-	var path string
-	var state projectState
-	states := map[string]projectState{}
-	q.each(`SELECT project, count(*), sum(active), sum(stuck), sum(ended AND active > 0), max(observed), max(updated_at) AS latest, max(sequence)
-		FROM sessions s `+scanOf(query.Project)+` WHERE `+inProject(query.Project)+` GROUP BY project ORDER BY latest DESC`, []any{query.Project},
-		[]any{&path, &state.sessions, &state.active, &state.stuck, &state.endedOpen, &state.observed, &state.updatedAt, &state.sequence}, func() {
-			states[path] = state
-			projects = append(projects, ProjectSummary{Path: path, Sessions: state.sessions, EndedOpen: state.endedOpen, UpdatedAt: state.updatedAt})
-		})
+	states := map[string]*projectState{}
+	for s := range v.sessions.in(query.Project) {
+		if states[s.Project] == nil {
+			states[s.Project], projects = new(projectState), append(projects, ProjectSummary{Path: s.Project})
+		}
+		states[s.Project].add(s)
+	}
 	for i := range projects {
 		p := &projects[i]
-		known := v.project(q, p.Path, states[p.Path], query.Period)
+		known := v.project(q, p.Path, *states[p.Path], query.Period)
+		p.Sessions, p.EndedOpen, p.UpdatedAt = known.state.sessions, known.state.endedOpen, known.state.updatedAt
 		p.Active, p.Stuck, p.Seen, p.Fixed = known.active, known.stuck, known.seen, known.fixed
 		p.Health = card.HealthOf(p.Active, known.state.observed)
 	}
 	return projects
-}
-
-// scanOf has all sessions read in the order stored. Through their index, each page would be read once for every project on it.
-func scanOf(project string) string {
-	if project == AllProjects {
-		return "NOT INDEXED"
-	}
-	return ""
 }
 
 func (v *Overviewer) project(q *queries, path string, state projectState, period Period) knownProject {
@@ -207,21 +213,17 @@ func (q *queries) trend(period Period, condition string, arg any) (seen, fixed [
 	return seen, fixed
 }
 
-func (q *queries) sessionSummaries(query OverviewQuery) (sessions []SessionSummary, matching int) {
-	from := ` FROM sessions s WHERE ` + inProject(query.Project) + ` AND (NOT ?2 OR active > 0)
-		AND (?3 = '%%' OR title LIKE ?3 ESCAPE '\' OR id LIKE ?3 ESCAPE '\' OR project LIKE ?3 ESCAPE '\' OR host LIKE ?3 ESCAPE '\')`
-	args := []any{query.Project, query.OpenOnly, "%" + strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`).Replace(query.Search) + "%"}
-	q.one(`SELECT count(*)`+from, args, &matching)
-	var row SessionSummary
-	var observed bool
-	q.each(`SELECT id, host, project, title, parent, active, resolved, stuck, ended, observed, updated_at`+from+` ORDER BY updated_at DESC, n DESC LIMIT ?4`,
-		append(args, query.Limit),
-		[]any{&row.ID, &row.Host, &row.Project, &row.Title, &row.Parent, &row.Active, &row.Resolved, &row.Stuck, &row.Ended, &observed, &row.UpdatedAt}, func() {
-			row.Health = card.HealthOf(row.Active, observed)
-			sessions = append(sessions, row)
-		})
-	for i := range sessions {
-		sessions[i].Seen, _ = q.trend(query.Period, `s.id = ?4`, sessions[i].ID)
+func (v *Overviewer) sessionSummaries(q *queries, query OverviewQuery) (sessions []SessionSummary, matching int) {
+	search := strings.ToLower(query.Search)
+	for s := range v.sessions.in(query.Project) {
+		if query.OpenOnly && s.Active == 0 || !s.mentions(search) {
+			continue
+		}
+		if matching++; matching <= query.Limit {
+			summary := s.SessionSummary
+			summary.Seen, _ = q.trend(query.Period, `s.n = ?4`, s.number)
+			sessions = append(sessions, summary)
+		}
 	}
 	return sessions, matching
 }
