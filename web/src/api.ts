@@ -33,3 +33,7 @@ export function post<T>(path: string, body: object = {}): Promise<T> {
 export function scopePath(scope: Scope): string {
   return 'session' in scope ? `/loghud/${encodeURIComponent(scope.session)}` : `/loghud/project/${encodeURIComponent(scope.project)}`
 }
+
+export function snapshotPath(scope: Scope): string {
+  return `${scopePath(scope)}/events`
+}

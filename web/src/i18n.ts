@@ -54,7 +54,7 @@ const twoDigits = (n: number) => String(n).padStart(2, '0')
 const hourOf = (at: Date) => `${twoDigits(at.getHours())}:${twoDigits(at.getMinutes())}`
 const clockOf = (at: Date) => `${hourOf(at)}:${twoDigits(at.getSeconds())}`
 
-/** The formats follow Intl's but do without it, as its first use holds up the page for a tenth of its loading time. */
+/** The formats follow Intl's but do without it, as its first use holds up the page for a fifth of its loading time. */
 export function formatFor(language: Language): Format {
   const english = language === 'en'
   const dayOf = (at: Date) => (english ? `${at.toDateString().slice(4, 7)} ${at.getDate()}` : `${at.getMonth() + 1}月${at.getDate()}日`)

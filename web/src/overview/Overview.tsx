@@ -4,20 +4,12 @@ import { useLive, type Live } from '../live'
 import type { Overview as Data, ProjectSummary } from '../types'
 import { CopyButton, EmptyState, Notice, Panel, SearchBox, Segmented, WhenLive, type Tone } from '../ui'
 import { sum, TrendChart } from './charts'
+import { firstQuery, overviewPath, periods, type Query } from './query'
 import { useStrings } from './strings'
 import { More, Projects, Ranking, SessionTable } from './tables'
 import './overview.css'
 
-const periods = ['24h', '7d', '30d'] as const
-const firstSessions = 15
 const maxSessions = 1000
-
-interface Query {
-  period: (typeof periods)[number]
-  search: string
-  open: 'true' | 'false'
-  limit: number
-}
 
 export interface OverviewState {
   project: string
@@ -28,9 +20,8 @@ export interface OverviewState {
 
 /** Follows the overview of one project or, without one, of all. */
 export function useOverview(project = ''): OverviewState {
-  const [query, setQuery] = useState<Query>({ period: '24h', search: '', open: 'false', limit: firstSessions })
-  const parameters = new URLSearchParams({ ...query, project, search: query.search.trim(), limit: String(query.limit) })
-  const live = useLive<Data>(`/loghud/overview?${parameters}`, project)
+  const [query, setQuery] = useState(firstQuery)
+  const live = useLive<Data>(overviewPath(query, project), project)
   return { project, live, query, change: (change) => setQuery({ ...query, ...change }) }
 }
 
