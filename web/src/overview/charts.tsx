@@ -1,4 +1,4 @@
-import type { ReactElement } from 'react'
+import { useState, type ReactElement } from 'react'
 import { useFormat } from '../i18n'
 import type { Period } from '../types'
 import { useStrings } from './strings'
@@ -16,6 +16,7 @@ function axisTop(peak: number): number {
 export function TrendChart({ period, seen, fixed }: { period: Period; seen: number[]; fixed: number[] }): ReactElement {
   const t = useStrings()
   const format = useFormat()
+  const [pointed, setPointed] = useState<number>()
   const top = axisTop(Math.max(...seen, ...fixed))
   const height = (n: number) => ({ height: n ? `max(2px, ${(100 * n) / top}%)` : 0 })
   const isDaily = period.step >= 24 * hour
@@ -28,15 +29,17 @@ export function TrendChart({ period, seen, fixed }: { period: Period; seen: numb
           const start = period.start + i * period.step
           const day = format.day(start + period.step / 2) // the middle, as a change of clocks shifts the edges
           return (
-            <div key={i} className="chart-bucket" data-side={i < seen.length / 2 ? 'left' : 'right'}>
+            <div key={i} className="chart-bucket" data-side={i < seen.length / 2 ? 'left' : 'right'} onPointerEnter={() => setPointed(i)}>
               <i className="tone-danger" style={height(count)} />
               <i className="tone-success" style={height(fixed[i] ?? 0)} />
               {i % labelEvery === 2 && <span className="chart-label">{period.step === hour ? format.hour(start) : day}</span>}
-              <div className="chart-tip">
-                <strong>{isDaily ? day : `${day} ${format.hour(start)}–${format.hour(start + period.step)}`}</strong>
-                <span className="chart-key tone-danger">{t.seen} {format.number(count)}</span>
-                <span className="chart-key tone-success">{t.fixed} {format.number(fixed[i] ?? 0)}</span>
-              </div>
+              {i === pointed && (
+                <div className="chart-tip">
+                  <strong>{isDaily ? day : `${day} ${format.hour(start)}–${format.hour(start + period.step)}`}</strong>
+                  <span className="chart-key tone-danger">{t.seen} {format.number(count)}</span>
+                  <span className="chart-key tone-success">{t.fixed} {format.number(fixed[i] ?? 0)}</span>
+                </div>
+              )}
             </div>
           )
         })}
