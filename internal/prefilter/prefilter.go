@@ -5,6 +5,9 @@
 // It hashes a short window at every second byte into a small table. Each literal is
 // entered twice, by two neighbouring windows, so it is found at odd and even offsets alike.
 // Together the two are its key, by which a hit finds the few literals to compare.
+//
+// The table takes longer to fill than a little text takes to search without it, key by key.
+// So it waits until there has been more, which in a hook's short life there seldom is.
 package prefilter
 
 import (
@@ -12,6 +15,7 @@ import (
 	"fmt"
 	"math/bits"
 	"strings"
+	"sync/atomic"
 
 	"lookout/internal/rawjson"
 )
@@ -27,6 +31,7 @@ const (
 	multiplier    = 0xDEB0E067 // keeps all windows of three letters apart
 	keyMultiplier = 0x9E3779B97F4A7C15
 	caseBits      = 0x2020202020
+	littleText    = 32 << 10
 )
 
 // A Set finds literals in any ASCII case, in the order in which they start. It is safe for concurrent use.
@@ -36,19 +41,22 @@ type Set struct{ index }
 type Lines struct{ index }
 
 type index struct {
-	table   [1 << tableBits]uint8
-	mask    uint64 // the bits of a key that count
+	table   atomic.Pointer[table]
+	seen    atomic.Int64 // bytes that were searched without it
+	mask    uint64       // the bits of a key that count
 	folded  bool
 	filter  [1 << filterBits / 64]uint64 // a bit for each key
 	buckets [1 << bucketBits]uint16      // index into entries, by key; zero is none
 	entries []entry
 }
 
+type table = [1 << tableBits]uint8
+
 type entry struct {
 	literal string
 	groups  uint64
 	key     uint64 // the bytes of its two windows
-	anchor  int    // offset of the key in the literal
+	anchor  uint16 // offset of the key in the literal
 	next    uint16 // in the same bucket
 }
 
@@ -66,53 +74,15 @@ func NewLines(groups [][]string) *Lines {
 	return l
 }
 
-// rarestPart returns the offset of the two neighbouring windows that ordinary output is least likely to hold.
-func rarestPart(literal string) (offset int) {
-	for at, best := 0, -1; at+5 <= len(literal); at++ {
-		first, second := rarity(literal[at:at+4]), rarity(literal[at+1:at+5])
-		if score := 4*min(first, second) + max(first, second); score >= best {
-			offset, best = at, score
-		}
-	}
-	return offset
-}
-
-// rarity expects small letters, and above all the ends of words, to be common.
-func rarity(window string) (score int) {
-	for i := range len(window) {
-		switch c := window[i]; {
-		case c == ' ':
-			score--
-		case i > 0 && c == window[i-1], strings.IndexByte("acdeghilmnoprstu", c) >= 0:
-		case c >= 'a' && c <= 'z', strings.IndexByte(`0123456789./-":`, c) >= 0:
-			score++
-		default:
-			score += 2
-		}
-	}
-	return score + len(window)
-}
-
-// Before lengthens a literal that is too short or too common. Each string lists the bytes that may come next.
-func Before(literal string, following ...string) []string {
-	literals := []string{literal}
-	for _, choices := range following {
-		longer := make([]string, 0, len(literals)*len(choices))
-		for _, literal := range literals {
-			for i := range len(choices) {
-				longer = append(longer, literal+choices[i:i+1])
-			}
-		}
-		literals = longer
-	}
-	return literals
-}
-
 func (s *index) build(groups [][]string, width int, folded bool, anchor func(literal string) int) {
 	if len(groups) > MaxGroups {
 		panic(fmt.Sprintf("prefilter: %d groups, at most %d fit", len(groups), MaxGroups))
 	}
-	s.mask, s.folded, s.entries = 1<<(8*(width+1))-1, folded, make([]entry, 1, 1024)
+	count := 1
+	for _, literals := range groups {
+		count += len(literals)
+	}
+	s.mask, s.folded, s.entries = 1<<(8*(width+1))-1, folded, make([]entry, 1, count)
 	if folded {
 		s.mask &^= caseBits
 	}
@@ -128,7 +98,6 @@ func (s *index) build(groups [][]string, width int, folded bool, anchor func(lit
 
 func (s *index) add(literal string, anchor int, groups uint64) {
 	key := s.keyAt(literal, anchor)
-	s.table[hash(uint32(key&(s.mask>>8)))], s.table[hash(uint32(key>>8))] = 1, 1
 	s.filter[filterBit(key)/64] |= 1 << (filterBit(key) % 64)
 	bucket := s.bucket(key)
 	for i := *bucket; i != 0; i = s.entries[i].next {
@@ -137,8 +106,16 @@ func (s *index) add(literal string, anchor int, groups uint64) {
 			return
 		}
 	}
-	s.entries = append(s.entries, entry{literal, groups, key, anchor, *bucket})
+	s.entries = append(s.entries, entry{literal, groups, key, uint16(anchor), *bucket})
 	*bucket = uint16(len(s.entries) - 1)
+}
+
+func (s *index) fillTable() {
+	t := new(table)
+	for _, e := range s.entries[1:] {
+		t[hash(uint32(e.key&(s.mask>>8)))], t[hash(uint32(e.key>>8))] = 1, 1
+	}
+	s.table.Store(t)
 }
 
 func (s *index) bucket(key uint64) *uint16 {
@@ -190,9 +167,12 @@ func (l *Lines) Find(text string, from int) (start, end int, groups uint64) {
 type block = [stride + 8]byte
 
 // skip advances a stride at a time until a key may start in it, and returns a bit for each such offset.
-// It gives up at limit, or up to a stride after it.
+// It gives up at limit, or up to a stride after it. Without the table it looks at one stride.
 func (s *index) skip(text string, at, limit int) (_ int, keys uint) {
-	table, mask := &s.table, uint32(s.mask>>8)
+	table, mask := s.table.Load(), uint32(s.mask>>8)
+	if table == nil {
+		return at, s.keysWithoutTable(text, at)
+	}
 	var padded block // for the end of the text
 	rest := rawjson.Bytes(text)[at:min(len(text), limit+len(block{}))]
 	for {
@@ -217,6 +197,16 @@ func (s *index) skip(text string, at, limit int) (_ int, keys uint) {
 	}
 }
 
+func (s *index) keysWithoutTable(text string, at int) (keys uint) {
+	if s.seen.Add(stride) == littleText {
+		s.fillTable()
+	}
+	for offset := range stride {
+		keys |= s.mayBeKey(s.keyAt(text, at+offset)) << offset
+	}
+	return keys
+}
+
 // mayBeKey is 1 or 0, so that it takes no branch.
 func (s *index) mayBeKey(word uint64) uint {
 	bit := filterBit(word & s.mask)
@@ -228,7 +218,7 @@ func (s *index) verify(text string, at int) (groups uint64) {
 	key := s.keyAt(text, at)
 	for i := *s.bucket(key); i != 0; i = s.entries[i].next {
 		e := &s.entries[i]
-		start := at - e.anchor
+		start := at - int(e.anchor)
 		if e.key != key || start < 0 || start+len(e.literal) > len(text) {
 			continue
 		}

@@ -24,11 +24,17 @@ func naiveFind(groups [][]string, text string, from int) (int, uint64) {
 	return -1, 0
 }
 
+// age makes the table come at once, in the middle of a search, or not at all.
+func (s *index) age(t *rapid.T) {
+	s.seen.Store(littleText - stride*rapid.SampledFrom([]int64{1, 2, 5, littleText / stride}).Draw(t, "strides without the table"))
+}
+
 func TestFindAgreesWithNaiveSearch(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		groups := rapid.SliceOfN(rapid.SliceOfN(rapid.StringMatching(`[ab]{5,7}`), 1, 3), 1, 5).Draw(t, "groups")
 		text := rapid.StringMatching(`[aAb]{0,80}`).Draw(t, "text")
 		folded := NewFolded(groups)
+		folded.age(t)
 		for from := range len(text) + 1 {
 			at, found := folded.Find(text, from)
 			if wantAt, want := naiveFind(groups, strings.ToLower(text), from); at != wantAt || found != want {
@@ -40,10 +46,13 @@ func TestFindAgreesWithNaiveSearch(t *testing.T) {
 
 func TestShortestLiteralAtEndOfText(t *testing.T) {
 	set := NewFolded([][]string{Before("key", "=:")})
-	for padding := range 20 {
-		if at, _ := set.Find(strings.Repeat(".", padding)+"KEY:", 0); at != padding {
-			t.Errorf("got offset %d, want %d", at, padding)
+	for range 2 {
+		for padding := range 20 {
+			if at, _ := set.Find(strings.Repeat(".", padding)+"KEY:", 0); at != padding {
+				t.Errorf("got offset %d, want %d", at, padding)
+			}
 		}
+		set.fillTable()
 	}
 }
 
@@ -52,6 +61,7 @@ func TestLinesAgreeWithNaiveSearch(t *testing.T) {
 		groups := rapid.SliceOfN(rapid.SliceOfN(rapid.StringMatching(`\n?[aB]{5,7}\n?`), 1, 3), 1, 5).Draw(t, "groups")
 		text := "\n" + rapid.StringMatching(`([aB]{0,40}\n){0,6}`).Draw(t, "text")
 		lines, from, start := NewLines(groups), 1, 1
+		lines.age(t)
 		for line := range strings.Lines(text[1:]) {
 			var want uint64
 			for at := range len(line) {
