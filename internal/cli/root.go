@@ -50,6 +50,9 @@ func Main() int {
 		&cobra.Group{ID: groupErrors, Title: "Errors:"}, &cobra.Group{ID: groupJournal, Title: "Journal:"},
 		&cobra.Group{ID: groupSessions, Title: "Sessions:"}, &cobra.Group{ID: groupSetup, Title: "Hosts and settings:"},
 	)
+	if len(os.Args) > 1 && os.Args[1] == "hook" { // an agent is waiting
+		commands = []func() *cobra.Command{hookCommand}
+	}
 	for _, build := range commands {
 		root.AddCommand(build())
 	}
