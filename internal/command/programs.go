@@ -31,7 +31,8 @@ var programs = func() map[string]program {
 			column ls tree find fd diff cmp comm man tldr strings xxd od stat file which type whereis pgrep ps lsof test [ pydoc ri perldoc
 			get-content select-string get-childitem findstr dir`},
 		{program{"", Chore, false}, "mkdir rm rmdir cp mv ln touch chmod chown kill pkill git gh"},
-		{program{"", Program, false}, "sh bash zsh dash pwsh powershell"},
+		{program{"", Program, false}, "sh bash zsh dash pwsh powershell perl lua luajit elixir julia rscript"},
+		{program{"", Build, false}, "shellcheck"},
 		{program{"", Build, true}, "make gmake just task bazel"},
 		{program{"node", Program, false}, "node tsx ts-node"},
 		{program{"node", Server, false}, "nodemon webpack-dev-server"},

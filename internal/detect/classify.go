@@ -19,12 +19,13 @@ var topics = []struct {
 	{"REDIS", "", []string{"io.lettuce.", "redis.clients.", ".redis.", "redis.exceptions", "org.redisson.", "ioredis"}},
 	{"MYBATIS", "mybatis", []string{".ibatis.", "org.mybatis.", "### Error "}},
 	{"DATABASE", "", []string{"SQLException", "SQLSyntax", "SqlExc", "SqlGrammar", "JdbcSQL", ".jdbc.", ".hikari.", "org.hibernate.", ".dao.", "sqlite3.", "sqlalchemy.", "psycopg", "django.db.", "PDOException", "ActiveRecord::", "Prisma", "Sequelize"}},
-	{parse.Startup, "", []string{"EADDRINUSE", "ddress already in use", "PortInUseException", "was already in use"}},
+	{parse.Startup, "", []string{"EADDRINUSE", "ddress already in use", "PortInUseException", "was already in use", " in use?"}},
 	{"HTTP", "", []string{"org.springframework.web.", "org.springframework.http.", "Ambiguous mapping", "requests.exceptions.", "httpx.", "AxiosError", "fetch failed", "HttpRequestException"}},
 	{"SPRING_IOC", "", []string{"org.springframework.beans.", "required a bean", "required a single bean", "form a cycle"}},
 	{"PYTHON_IMPORT", "", []string{"ModuleNotFoundError", "ImportError"}},
 	{parse.ModuleResolution, "", []string{
 		"Cannot find module", "Cannot find package", "Can't resolve", "Could not resolve", "ailed to resolve import", "cannot load such file",
+		`Module not found "`, " not a dependency",
 		"ClassNotFoundException", "NoClassDefFoundError", "no required module provides",
 	}},
 }
@@ -62,7 +63,7 @@ func classify(f *Facts, kind parse.Kind) {
 	if first := bits.TrailingZeros64(found >> len(topics)); first < len(targetLeads) && f.Target == "" {
 		rest := story[strings.LastIndex(story, targetLeads[first])+len(targetLeads[first]):]
 		name, _, _ := strings.Cut(rest, " ")
-		f.Target = strings.Clone(strings.Trim(name, "'\"`.,:;‘’\n"))
+		f.Target = strings.Clone(strings.TrimLeft(strings.TrimRight(name, "'\"`.,:;’\n"), "'\"`‘"))
 	}
 	if !isTest {
 		f.Port = portIn(story)

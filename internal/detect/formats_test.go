@@ -185,6 +185,8 @@ func TestFloodsTakeBoundedMemory(t *testing.T) {
 		"Java frames":   func(int) string { return "\tat com.shop.Till.pay(Till.java:5)\n" },
 		"Python frames": func(int) string { return "  File \"till.py\", line 5, in pay\n" },
 		"pytest titles": func(int) string { return "_____ test_pay _____\n" },
+		"Bun sources":   func(int) string { return "1 | pay()\n    ^\nerror: declined\n" },
+		"Deno titles":   func(int) string { return "pays => ./till.ts:1:1\nerror: declined\n" },
 		"Go results":    func(i int) string { return fmt.Sprintf("--- FAIL: TestPay%d (0.00s)\n", i%50) },
 		"distinct names": func(i int) string {
 			return fmt.Sprintf("a.ts(1,1): error TS2304: Cannot find name 'v%d'. %s\n", i, strings.Repeat("x", 300))

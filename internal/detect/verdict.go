@@ -179,7 +179,7 @@ func (c *collector) lastWords(o outcome) []*entry {
 		f = parse.Remark(o.text, silentFailure)
 	case f == nil && role >= command.Program && !o.explained:
 		f = parse.Remark(o.text, fmt.Sprintf("exit status %d", code))
-	case role != command.Unknown && role < command.Program && code == 1 && f != nil && !c.failed && !parse.Alarms(f.Message):
+	case role != command.Unknown && role < command.Program && code == 1 && f != nil && !c.failed && f.File == "" && !parse.Alarms(f.Message):
 		return nil // many tools answer "no" with 1
 	}
 	return c.only(f)

@@ -218,6 +218,8 @@ func arrowDiagnostic(b *Block) int {
 	}
 	if languageOf(f.File) == languages["py"] {
 		f.Tool = ruff
+	} else if l := languageOf(f.File); l != nil && l.compiler.Family == denoLint.Family {
+		f.Tool = denoLint
 	}
 	f.From, f.To = f.Root, b.until(1, func(text string) bool { return text == "" || startsWithAny(text, "error", "warning") })
 	if f.Tool == rustc {

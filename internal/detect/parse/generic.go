@@ -54,11 +54,25 @@ func placeGuess(b *Block, f *Fault) {
 		f.Place, f.Cause = Place{File: where, Line: number(c[1]), Column: number(c[2])}, errorOf(c[0], f.Type)
 	} else if place, at, ok := sassFrame(b, f.Root); ok {
 		f.Place, f.More, f.To = place, 0, at+1
+	} else if f.Place = mentionedPlace(b, f); f.File == "" {
+		f.Place = placeInWords(b, f.Root, f.Root+3)
 	}
 }
 
+// placeInWords finds Perl's "at cart.pl line 3." or Terraform's "on main.tf line 3," in some lines.
+func placeInWords(b *Block, from, to int) (place Place) {
+	b.seek(from, to, func(text string) bool {
+		if c, ok := matchAny(text, "%* at %w line %d%*", "%* on %w line %d%*"); ok && languageOrStyle(c[0]) && b.own(c[0]) {
+			place = Place{File: c[0], Line: number(c[1])}
+		}
+		return place.File != ""
+	})
+	return place
+}
+
 func languageOrStyle(file string) bool {
-	return languageOf(file) != nil || endsWithAny(file, ".css", ".scss", ".less", ".json", ".yaml", ".yml", ".toml", ".html", ".sql", ".md", ".lua", ".pl")
+	return languageOf(file) != nil || endsWithAny(file, ".css", ".scss", ".less", ".json", ".yaml", ".yml", ".toml", ".html", ".sql", ".md",
+		".lua", ".pl", ".pm", ".t", ".tf", ".ex", ".exs", ".jl", ".R", ".swift", ".dart", ".scala", ".zig")
 }
 
 // sassFrame finds the "  styles/_card.scss 2:12  card()" under the source that follows a message.
@@ -129,7 +143,7 @@ func loggedCause(text string, inEntry bool) Cause {
 var failureNotices = []string{
 	"BUILD FAILURE", "BUILD FAILED", "error: could not compile", "error: aborting due to", "error: test failed", "error: doctest failed", "test result: FAILED",
 	"error Command failed with", "collect2: error", "error: linker command failed", "ninja: build stopped", "FAILED (failures", "FAILED (errors", "FAILURES!",
-	"FAIL\t", "Failed to compile", "Build failed", "error: script \"", "ERROR  run failed",
+	"error: Type checking failed.", "error: Test failed", "FAIL\t", "Failed to compile", "Build failed", "error: script \"", "ERROR  run failed",
 	"failed to solve: process", "ERROR: failed to solve: process", "ERROR: failed to build: failed to solve: process",
 }
 

@@ -142,3 +142,24 @@ func rustfmtDiff(b *Block) int {
 		To: b.skip(1, func(text string) bool { return text == "" || startsWithAny(text, " ", "+", "-") }),
 	})
 }
+
+var shellCheck = shell.with("shellcheck", Lint)
+
+// shellCheckProblem reads "^-- SC1049 (error): message" under "In run.sh line 5:" and its source.
+// Lesser problems fail the command too, and then the last stands for them.
+func shellCheckProblem(b *Block) int {
+	c, ok := match(b.At(0), "%_^%* SC%d (%w): %s")
+	var where captures
+	title, titled := b.seekBack(0, 20, func(text string) (ok bool) {
+		where, ok = match(text, "In %s line %d:")
+		return ok
+	})
+	if !ok || !titled {
+		return 0
+	}
+	f := Fault{Kind: Diagnostic, Tool: shellCheck, From: title, Cause: Cause{"SC" + c[0], "SC" + c[0], c[2]}}
+	if f.Place = (Place{File: where[0], Line: number(where[1]), Column: indent(b.At(0)) + 1}); c[1] != "error" {
+		f.Kind = Hint
+	}
+	return b.emit(f)
+}

@@ -257,6 +257,9 @@ func finishScriptError(b *Block, t *trace, head int) int {
 // mentionedPlace finds the user's file in a message about modules or time-outs.
 func mentionedPlace(b *Block, f *Fault) Place {
 	_, file, found := strings.CutLast(f.Message, " imported from ")
+	if !found && strings.HasPrefix(f.Message, "Cannot find ") { // Bun
+		_, file, found = strings.CutLast(f.Message, "' from ")
+	}
 	if !found && trim(b.At(f.Root+1)) == "Require stack:" {
 		file = strings.TrimPrefix(trim(b.At(f.Root+2)), "- ")
 	} else if !found {

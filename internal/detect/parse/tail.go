@@ -44,17 +44,34 @@ func LastWords(text string) *Fault {
 	for root > 0 && indent(b.At(root)) > indent(b.At(root-1)) && telling(b.At(root-1)) {
 		root-- // the line that these details belong to
 	}
+	if title, ok := b.seekBack(root+1, root, func(text string) bool { return indent(text) == 0 }); ok && endsWithAny(b.At(title), "traceback:", "Stacktrace:") {
+		root = title - 1 // a frame tells less than the message above its stack
+	}
 	f := &Fault{Kind: Summary, Tool: Generic, Block: b, Root: root, To: count, Type: commandFailed, Message: trim(b.At(root))}
 	f.More = b.skip(root+1, func(text string) bool { return blank(text) || telling(text) }) - root - 1
 	if matches(f.Message, "%d/%d/%d %d:%d:%*") { // Go's log package
 		_, f.Message, _ = strings.Cut(f.Message[strings.IndexByte(f.Message, ':'):], " ")
 	}
-	if where, message, ok := strings.Cut(f.Message, ": "); ok {
-		if place, ok := placeOf(where); ok && languageOf(place.File) != nil {
-			f.Place, f.Message = place, message
+	placeLastWords(b, f)
+	return f
+}
+
+// placeLastWords looks before the message, also behind a program's name, then in it, then in the stack under it.
+func placeLastWords(b *Block, f *Fault) {
+	parts := strings.SplitN(f.Message, ": ", 3)
+	for i, where := range parts[:len(parts)-1] {
+		if place, ok := placeOf(where); ok && languageOrStyle(place.File) {
+			f.Place, f.Message = place, strings.Join(parts[i+1:], ": ")
+			return
 		}
 	}
-	return f
+	f.Place = placeInWords(b, f.Root, f.Root+1)
+	for i := f.Root + 1; f.File == "" && i < f.To && (indent(b.At(i)) > 0 || blank(b.At(i))); i++ {
+		where, _, _ := strings.Cut(unindent(b.At(i)), ": ")
+		if place, ok := placeOf(where); ok && languageOrStyle(place.File) && b.own(place.File) {
+			f.Place = place
+		}
+	}
 }
 
 // Alarms reports whether a line has a word that people use for failure.
@@ -82,7 +99,8 @@ func isWordRune(r rune) bool {
 // isClosingNoise knows what runners add after a failure.
 func isClosingNoise(text string) bool {
 	text = trim(text)
-	_, closing := matchAny(text, "%*make%*: *** [%*", "%*make%*: Leaving directory%*", "%d actionable task%*", "Ran %d test%*")
+	_, closing := matchAny(text, "%*make%*: *** [%*", "%*make%*: Leaving directory%*", "%d actionable task%*", "Ran %d test%*",
+		"Execution of %* aborted due to compilation errors.", "BEGIN failed--compilation aborted %*", "Compilation failed in require %*")
 	return text == "FAIL" || text == "[ERROR]" || isCodeFrame(text) || isFailureNotice(text) || startsWithAny(withoutLevel(text), mavenAdvice...) || startsWithAny(text, "exit status ", "Exit status ", "npm error", "npm ERR!", "npm notice", "ELIFECYCLE",
 		"ERR_PNPM_", "info Visit ", "* Try:", "at ", "ok  \t", "warning: ", "Some errors have detailed", "> ", "=> ", "Dockerfile:", "$ ", "[notice]", "hint: ", "Node.js v",
 		"Test Suites: ", "Snapshots: ", "Time: ", "Ran all test suites", "Start at ", "Duration ") || closing
@@ -93,7 +111,7 @@ func ReportsTests(text string) bool {
 	b, count := tail(text)
 	_, found := b.seek(0, count, func(text string) bool {
 		text = strings.TrimLeft(text, " =ℹ#")
-		_, counted := matchAny(text, "%d passed%*", "%d failed%*", "%d passing%*", "pass %d", "Ran %d test%*", "%d example%*, %d failure%*", "%d runs, %*", "%*Tests run: %d%*", "[%* tests successful%*")
+		_, counted := matchAny(text, "%d passed%*", "%d failed%*", "%d passing%*", "pass %d", "%d flaky", "%d spec%*, %d failure%*", "%d test%* passed", "ok | %d passed%*", "Ran %d test%*", "%d example%*, %d failure%*", "%d runs, %*", "%*Tests run: %d%*", "[%* tests successful%*")
 		return counted || startsWithAny(text, "Tests: ", "Tests  ", "test result: ", "ok  \t", "FAIL\t", "OK (", "Passed!", "Failed!", "BUILD SUCCESS", "BUILD FAILED")
 	})
 	return found
