@@ -34,8 +34,8 @@ func loadRegistry() {
 	groups := make([][]string, min(len(all), prefilter.MaxGroups))
 	registry.parsers = make([][]parser, len(groups))
 	for i, p := range all {
-		// As there are too few groups, some neighbours share one. The last keeps its own, so that it can be retired.
-		group := i * (len(groups) - 1) / (len(all) - 1)
+		// As there are too few groups, the first parsers share them in pairs. Their triggers are the rarest.
+		group := max(i/2, i-len(all)+len(groups))
 		groups[group], registry.parsers[group] = append(groups[group], p.triggers...), append(registry.parsers[group], p)
 	}
 	registry.triggers = prefilter.NewLines(groups)
@@ -130,8 +130,8 @@ func parsers() []parser {
 		on(phpError, "l error: ", "e error: "),
 		on(consoleError, ".php line "),
 		on(powershellError, "+ CategoryInfo", "Line |", "is not recognized as a", "不是内部或外部命令"),
-		on(shellError, ": line ", ": 行 ", ": 第 ", "not found", "未找到命令", "ermission denied", "o such file or directory", "Syntax error", "parameter not set", "e error near", "Bad substitution"),
-		on(utilityError, "o such file or directory", "ermission denied", "s a directory", "ot a directory", "File exists", "没有那个文件或目录"),
+		on(shellError, ": line ", ": 行 ", ": 第 ", "not found", "未找到命令", "ermission denied", "o such file ", "Syntax error", "parameter not set", "e error near", "Bad substitution"),
+		on(utilityError, "o such file ", "ermission denied", "s a dir", "ot a dir", "File exists", "没有那个文件或目录"),
 
 		on(lifecycle, lifecycleTriggers...),
 		on(failureNotice, "error: ", "with exit code", "BUILD FAIL", ": FAILED", "ninja: ", "FAILED (", "FAILURES!", "FAIL\t", "Test Suites: ", "Test Files  ", "Failed to compile", "Build failed", "ERROR  run", "to solve: "),
