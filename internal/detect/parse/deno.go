@@ -29,7 +29,9 @@ func denoError(b *Block) int {
 	if titled { // an assertion may have a long diff
 		reach = 2000
 	}
-	frames, _ := b.seek(1, reach, func(text string) bool { return isScriptFrame(text) || startsWithAny(text, "error", "warning", " FAILURES") })
+	frames, _ := b.seek(1, reach, func(text string) bool {
+		return isScriptFrame(text) || startsWithAny(text, "error", "warning", " FAILURES")
+	})
 	stop := b.skip(frames, isScriptFrame)
 	_, quoted := b.seekBack(frames, 1, func(text string) bool { return strings.Trim(text, " |^~") == "" && filled(text) })
 	// Node's errors may start alike, but never with a lone frame.

@@ -9,6 +9,8 @@ import (
 var (
 	eslint  = node.with("eslint", Lint)
 	rustfmt = rust.with("rustfmt", Lint)
+	// otherLinter has borrowed ESLint's format, as Stylelint and yamllint have.
+	otherLinter = &Tool{Parser: "lint", Language: Generic.Language, Category: Lint}
 )
 
 func lintFault(file string, line, column int, message, rule string) Fault {
@@ -31,7 +33,7 @@ func eslintProblems(b *Block) int {
 	}
 	stop := b.skip(0, isProblem)
 	for i := range stop {
-		c, ok := matchAny(b.At(i), "%_%d:%d%_error %_%s", "%_%d:%d%_Error: %s")
+		c, ok := matchAny(b.At(i), "%_%d:%d%_error %_%s", "%_%d:%d%_Error: %s", "%_%d:%d%_✖ %_%s")
 		if !ok {
 			continue
 		}
@@ -39,7 +41,10 @@ func eslintProblems(b *Block) int {
 		if !ruled || strings.Contains(rule, " ") {
 			message, rule = trim(c[2]), ""
 		}
-		f := lintFault(file, number(c[0]), number(c[1]), trim(message), rule)
+		f := lintFault(file, number(c[0]), number(c[1]), trim(message), strings.Trim(rule, "()"))
+		if endsWithAny(file, ".css", ".scss", ".less", ".yml", ".yaml") {
+			f.Tool = otherLinter
+		}
 		f.From, f.Root = i, i
 		if i-header < 8 {
 			f.From = header

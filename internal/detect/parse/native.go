@@ -8,6 +8,7 @@ var (
 	makeTool   = Generic.with("make", BuildFailure)
 	ctest      = native.with("ctest", TestFailed)
 	googleTest = native.with("googletest", TestFailed)
+	catch2     = native.with("catch2", TestFailed)
 )
 
 // linkerError reads GNU ld, lld and Apple's linker. A symbol is one fault, however often it is used.
@@ -218,6 +219,28 @@ func googleTestFailure(b *Block) int {
 	f.More = stop - 2
 	if i, ok := b.seekBack(0, 200, starting("[ RUN ")); ok {
 		_, f.Test, _ = strings.Cut(b.At(i), "] ")
+	}
+	return b.emit(f)
+}
+
+// catch2Failure reads "till.cpp:3: FAILED:" and the assertion under it. The test's name is between the two rules above.
+func catch2Failure(b *Block) int {
+	where, failed := strings.CutSuffix(b.At(0), ": FAILED:")
+	place, ok := placeOf(where)
+	if !failed || !ok || blank(b.At(1)) || b.At(1) == end {
+		return 0
+	}
+	f := Fault{Kind: TestFailure, Tool: catch2, Place: place, Root: 1, Type: "AssertionFailure"}
+	stop := b.upTo(2, 40, blank)
+	if indent(b.At(1)) == 0 && stop > 2 { // "due to unexpected exception with message:"
+		f.Root = 2
+	}
+	f.Message, f.More = trim(b.At(f.Root)), stop-f.Root-1
+	isRule := starting("--------")
+	if lower, ok := b.seekBack(0, 200, isRule); ok {
+		if upper, ok := b.seekBack(lower, 10, isRule); ok {
+			f.Test = trim(b.At(upper + 1))
+		}
 	}
 	return b.emit(f)
 }

@@ -265,7 +265,7 @@ func mentionedPlace(b *Block, f *Fault) Place {
 	} else if !found {
 		_, file = cutTrailer(f.Message, " (", ")")
 	}
-	if file = strings.Trim(file, `'".`); languageOf(file) != nil && b.own(file) && isPath(file) {
+	if file = strings.Trim(file, `'".`); strings.Contains(file, ".") && languageOf(file) != nil && b.own(file) && isPath(file) {
 		return Place{File: fileOf(file)}
 	}
 	return Place{}

@@ -36,7 +36,7 @@ func readPanic(b *Block, f *Fault, at int) (thread string, ok bool) {
 	} else {
 		f.Root, f.Message = at+1, trim(b.At(at+1))
 		stop := b.upTo(at+2, 40, func(text string) bool {
-			return blank(text) || startsWithAny(text, "note: ", "stack backtrace:", "test ", "thread '", "FAILED", "ok")
+			return blank(text) || startsWithAny(unindent(text), "note: ", "stack backtrace:") || startsWithAny(text, "test ", "thread '", "FAILED", "ok")
 		})
 		f.More, f.To = stop-at-2, stop
 	}

@@ -43,20 +43,20 @@ type language struct {
 var languages = func() map[string]*language {
 	all := map[string]*language{}
 	for extensions, l := range map[string]*language{
-		"ts tsx mts cts":         {"typescript", typescript},
-		"js jsx mjs cjs vue":     {"javascript", esbuild},
-		"py pyi":                 {"python", mypy},
-		"java":                   {"java", javac},
-		"kt kts":                 {"kotlin", kotlinc},
-		"go":                     {"go", goBuild},
-		"rs":                     {"rust", rustc},
-		"c h":                    {"c", cc},
-		"cc cpp cxx hpp hh tcc":  {"cpp", cc},
-		"cs csproj sln razor fs": {"csharp", msbuild},
-		"rb rake":                {"ruby", ruby},
-		"php":                    {"php", php},
-		"sh bash zsh":            {"shell", shell},
-		"ps1 psm1":               {"powershell", powershell},
+		"ts tsx mts cts":            {"typescript", typescript},
+		"js jsx mjs cjs vue svelte": {"javascript", esbuild},
+		"py pyi":                    {"python", mypy},
+		"java":                      {"java", javac},
+		"kt kts":                    {"kotlin", kotlinc},
+		"go":                        {"go", goBuild},
+		"rs":                        {"rust", rustc},
+		"c h":                       {"c", cc},
+		"cc cpp cxx hpp hh tcc":     {"cpp", cc},
+		"cs csproj sln razor fs":    {"csharp", msbuild},
+		"rb rake":                   {"ruby", ruby},
+		"php":                       {"php", php},
+		"sh bash zsh":               {"shell", shell},
+		"ps1 psm1":                  {"powershell", powershell},
 	} {
 		for extension := range strings.FieldsSeq(extensions) {
 			all[extension] = l
