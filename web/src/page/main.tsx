@@ -1,13 +1,9 @@
-import { headStart } from './head-start' // first, as imports run in order
-import { flushSync } from 'react-dom'
-import { createRoot } from 'react-dom/client'
-import { App } from './App'
+import { headStart } from './head-start'
 
-const container = document.getElementById('root')
-if (container) {
-  const root = createRoot(container)
-  void headStart.then((letGo) => {
-    flushSync(() => root.render(<App />))
+// A browser sends the stream's request only when the script pauses, so the bulk of it runs after that.
+setTimeout(() => {
+  void Promise.all([import('./render'), headStart]).then(([{ render }, letGo]) => {
+    render()
     letGo?.()
   })
-}
+})
