@@ -210,6 +210,8 @@ test('the page catches up after the server restarts', async () => {
 
 test('the overview ranks a project’s errors', async () => {
   await link('Overview').first().click()
+  await page.locator('.chart-bucket').last().hover()
+  await see(/^Seen \d+$/, page.locator('.chart-tip'))
   await page.getByRole('region', { name: 'Projects' }).getByRole('link').click()
   await seeRows(3)
   await link('Insights and sessions').click()

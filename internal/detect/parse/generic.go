@@ -54,7 +54,9 @@ func placeGuess(b *Block, f *Fault) {
 		f.Place, f.Cause = Place{File: where, Line: number(c[1]), Column: number(c[2])}, errorOf(c[0], f.Type)
 	} else if place, at, ok := sassFrame(b, f.Root); ok {
 		f.Place, f.More, f.To = place, 0, at+1
-	} else if f.Place = mentionedPlace(b, f); f.File == "" {
+	} else if strings.HasPrefix(f.Message, "Cannot find ") {
+		f.Place = mentionedPlace(b, f)
+	} else {
 		f.Place = placeInWords(b, f.Root, f.Root+3)
 	}
 }
