@@ -170,22 +170,20 @@ func (s *Scanner) Quoted() (raw string, escaped bool) {
 		return `""`, false
 	}
 	text, start := s.Text, s.At
-	at := start + 1
-	for {
-		if at = skipPlain(text, at); uint(at) >= uint(len(text)) {
-			break
-		}
-		if c := text[at]; c == '"' {
+	at := skipPlain(text, start+1)
+	for ; uint(at) < uint(len(text)); at = skipPlain(text, at) {
+		switch c := text[at]; {
+		case c == '"':
 			s.At = at + 1
 			return text[start:s.At], escaped
-		} else if c == '\\' && at+1 < len(text) && unescaped[text[at+1]] != 0 {
+		case c == '\\' && at+1 < len(text) && unescaped[text[at+1]] != 0:
 			at, escaped = at+len(`\n`), true
-		} else if c != '\\' && c >= ' ' {
+		case c != '\\' && c >= ' ':
 			at++
-		} else if isCodeEscape(text[at:]) {
+		case isCodeEscape(text[at:]):
 			at, escaped = at+len(`\u001b`), true
-		} else {
-			break
+		default:
+			text = text[:at] // the string is malformed from here on
 		}
 	}
 	s.At = at
