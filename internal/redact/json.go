@@ -174,8 +174,7 @@ func (r *rewriter) object() {
 		r.Peek()
 		at := r.At
 		name := r.Name()
-		suspect := r.passedLiteral(at)
-		if suspect && len(name) >= minSecretName {
+		if len(name) >= minSecretName && r.passedLiteral(at) {
 			r.replace(element{name, at, strings.LastIndexByte(r.Text[:r.At], '"') + 1}, secrets(name)...)
 		}
 		if r.Peek()|0x20 != '{' && oneOf(name, "value", "Value", "ParameterValue") {
@@ -183,9 +182,6 @@ func (r *rewriter) object() {
 				looked, paired = true, secretName(r.Text[start:])
 			}
 			name = paired
-		} else if !suspect {
-			r.value()
-			continue
 		}
 		if level := sensitivityOf(name); level == qualified && r.Peek() == '"' {
 			if e := r.element(); isQualifiedSecret(name, e.text) {

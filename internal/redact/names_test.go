@@ -17,7 +17,15 @@ func TestSensitiveKeysAreAlwaysFound(t *testing.T) {
 	})
 }
 
-// Only names that hold a literal are judged, so each sensitive one must hold some.
+func TestEveryNameBesideASecretIsJudged(t *testing.T) {
+	for _, name := range []string{"apikey;", "apikeyЖ"} {
+		if text := `{"token":"a","` + name + `":"plum"}`; strings.Contains(JSON(text), "plum") {
+			t.Errorf("%q is not masked", text)
+		}
+	}
+}
+
+// A text without a literal is not looked at, so each sensitive name must hold some.
 func TestSensitiveKeysAreFoundWithAnySeparator(t *testing.T) {
 	words := strings.Fields(`x db api access key keys pw pwd pass password passphrase passcode secret secrets token auth authorization cookie creds
 		credential jwt psk sig signature sas otp seed pat salt pepper sessionid mnemonic bearer value data b hash prod old id`)
