@@ -23,10 +23,7 @@ type listedSession struct {
 }
 
 func (r *roster) update(q *queries) {
-	var sequence int64
-	var removal bool
-	q.one(`SELECT value FROM marks WHERE name = 'sequence'`, nil, &sequence)
-	q.one(`SELECT value > ? FROM marks WHERE name = 'removal'`, []any{r.sequence}, &removal)
+	sequence, removal := q.progressSince(r.sequence)
 	if removal || sequence < r.sequence || r.byNumber == nil {
 		*r = roster{byNumber: map[int64]*listedSession{}}
 	} else if sequence == r.sequence {

@@ -75,10 +75,16 @@ type Updates struct {
 // UpdatesSince returns what was written after a sequence number.
 func (s *Store) UpdatesSince(ctx context.Context, sequence int64) (u Updates, err error) {
 	err = s.read(ctx, func(q *queries) error {
-		q.one(`SELECT value FROM marks WHERE name = 'sequence'`, nil, &u.Sequence)
-		q.one(`SELECT value > ? FROM marks WHERE name = 'removal'`, []any{sequence}, &u.Removal)
+		u.Sequence, u.Removal = q.progressSince(sequence)
 		u.Sessions = q.texts(`SELECT id FROM sessions WHERE sequence > ?`, sequence)
 		return nil
 	})
 	return u, err
+}
+
+// progressSince returns the latest sequence number, and whether sessions have gone since an earlier one.
+func (q *queries) progressSince(earlier int64) (sequence int64, removal bool) {
+	q.one(`SELECT value FROM marks WHERE name = 'sequence'`, nil, &sequence)
+	q.one(`SELECT value > ? FROM marks WHERE name = 'removal'`, []any{earlier}, &removal)
+	return sequence, removal
 }

@@ -154,12 +154,15 @@ var shellCheck = shell.with("shellcheck", Lint)
 // Lesser problems fail the command too, and then the last stands for them.
 func shellCheckProblem(b *Block) int {
 	c, ok := match(b.At(0), "%_^%* SC%d (%w): %s")
+	if !ok {
+		return 0
+	}
 	var where captures
 	title, titled := b.seekBack(0, 20, func(text string) (ok bool) {
 		where, ok = match(text, "In %s line %d:")
 		return ok
 	})
-	if !ok || !titled {
+	if !titled {
 		return 0
 	}
 	f := Fault{Kind: Diagnostic, Tool: shellCheck, From: title, Cause: Cause{"SC" + c[0], "SC" + c[0], c[2]}}

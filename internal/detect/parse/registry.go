@@ -34,7 +34,7 @@ func loadRegistry() {
 	groups := make([][]string, min(len(all), prefilter.MaxGroups))
 	registry.parsers = make([][]parser, len(groups))
 	for i, p := range all {
-		// As there are too few groups, the first parsers share them in pairs. Their triggers are the rarest.
+		// As there are too few groups, the first parsers share them in pairs. They turn down a neighbour's line quickly.
 		group := max(i/2, i-len(all)+len(groups))
 		groups[group], registry.parsers[group] = append(groups[group], p.triggers...), append(registry.parsers[group], p)
 	}
