@@ -56,7 +56,10 @@ func (o *Options) locate(file, folder string) (name string, local bool) {
 		return "", false
 	}
 	file = strings.ReplaceAll(file, `\`, "/")
-	absolute := file[0] == '/' || len(file) > 2 && file[1] == ':'
+	if rest, ok := strings.CutPrefix(file, "~/"); ok {
+		file = o.underHome(rest)
+	}
+	absolute := file[0] == '~' || file[0] == '/' || len(file) > 2 && file[1] == ':'
 	if !absolute && (project.IsBare(file) || o.Project == "" || o.Command.Dir == "") {
 		return clean(path.Join(folder, file), maxName), true // a frame's bare name may be anywhere in the project
 	}
@@ -68,6 +71,16 @@ func (o *Options) locate(file, folder string) (name string, local bool) {
 		return clean(relative, maxName), true
 	}
 	return clean(file, maxName), false
+}
+
+// underHome finds a file that was named from the home folder, by taking each folder above the project for that.
+func (o *Options) underHome(file string) string {
+	for home := path.Dir(o.Project); len(home) > 1; home = path.Dir(home) {
+		if _, ok := parse.Inside(home+"/"+file, o.Project); ok {
+			return home + "/" + file
+		}
+	}
+	return "~/" + file
 }
 
 func (d *draft) facts(fingerprint string) Facts {

@@ -48,7 +48,7 @@ func (o outcome) after(asides []*entry) outcome {
 
 // result weighs the entries against each other and against how the command ended.
 func (c *collector) result(o outcome) Result {
-	r := Result{Dropped: c.dropped, Ready: c.ready, Failed: c.failed}
+	r := Result{Ready: c.ready, Failed: c.failed}
 	entries := c.faultsFound(o)
 	asides := c.ofKind(parse.Aside)
 	if len(entries) == 0 && !o.running {
@@ -57,6 +57,7 @@ func (c *collector) result(o outcome) Result {
 	if len(entries) > 0 || o.failed() {
 		entries = append(asides, entries...)
 	}
+	r.Dropped = c.dropped
 	for _, e := range entries {
 		finding := e.Finding
 		finding.Test = e.kind == parse.TestFailure || e.kind == parse.Recap
@@ -131,14 +132,22 @@ func (c *collector) bestGuess(o outcome) []*entry {
 		return c.only(parse.OwnComplaint(o.text, line.Programs()))
 	}
 
+	failed := o.failed() || c.failed
+	// Behind a pipe the exit status says nothing of the command.
+	unknown := o.exitCode == nil || o.stopped() || *o.exitCode == 0 && len(line.Checks) > 0 && !slices.ContainsFunc(line.Checks, func(check command.Check) bool { return check.Decides })
+	if failed || unknown && line.Role != command.Test {
+		listed := collector{options: c.options, memory: c.memory}
+		if parse.Listed(o.text, c.options.Project, !failed, listed.add); len(listed.strong) > 0 {
+			c.dropped += listed.dropped
+			return listed.strong
+		}
+	}
 	if summaries := c.ofKind(parse.Summary); len(summaries) > 0 {
 		first := summaries[0]
 		// The first is the cause of the others, unless each is a test.
 		return slices.DeleteFunc(summaries, func(e *entry) bool { return e != first && e.testKey == "" })
 	}
-	hints, failed := c.ofKind(parse.Hint), o.failed() || c.failed
-	// Behind a pipe the exit status says nothing of the command.
-	unknown := o.exitCode == nil || o.stopped() || *o.exitCode == 0 && len(line.Checks) > 0 && !slices.ContainsFunc(line.Checks, func(check command.Check) bool { return check.Decides })
+	hints := c.ofKind(parse.Hint)
 	switch {
 	case failed && len(hints) > 0:
 		return lastStory(hints)
@@ -155,7 +164,11 @@ func (c *collector) bestGuess(o outcome) []*entry {
 }
 
 // lastStory picks the guess that a failure most likely came from: the last, or the one whose lines include it.
+// Guesses that each have a place are a tool's list of problems.
 func lastStory(hints []*entry) []*entry {
+	if !slices.ContainsFunc(hints, func(e *entry) bool { return e.Line == 0 }) {
+		return hints
+	}
 	last := slices.MaxFunc(hints, func(a, b *entry) int { return a.seen - b.seen })
 	for _, e := range hints {
 		if message, _, _ := strings.Cut(last.RootMessage, "\n"); strings.Contains(e.RootMessage, message) {

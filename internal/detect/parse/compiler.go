@@ -9,6 +9,8 @@ var (
 	javac      = &Tool{Parser: "javac", Language: "java", Runtime: "jvm", Toolchain: "java", Family: "jvm", Category: BuildFailure}
 	cc         = native.with("cc", BuildFailure)
 	msbuild    = dotnet.with("msbuild", BuildFailure)
+
+	otherCompiler = Generic.with("compiler", BuildFailure)
 )
 
 // compileError is the type of a diagnostic that has no code.
@@ -99,6 +101,8 @@ func refineDiagnostic(b *Block, f *Fault) {
 	switch l := languageOf(f.File); {
 	case strings.HasPrefix(f.Code, "TS"):
 		f.Tool = typescript
+	case strings.Contains(b.At(0), ": ERROR: ") && l != nil && l.compiler == typescript:
+		f.Tool = esbuild
 	case f.Code != "" && (l == nil || l.compiler != cc && l.compiler != rustc):
 		f.Tool = msbuild
 	case l != nil:
@@ -106,7 +110,7 @@ func refineDiagnostic(b *Block, f *Fault) {
 	case !b.own(f.File):
 		f.Tool = cc // C++ headers have no extension
 	default:
-		f.Tool = Generic.with("compiler", BuildFailure)
+		f.Tool = otherCompiler
 	}
 	if _, project := cutTrailer(f.Message, " [", "]"); strings.Contains(project, "proj") && (f.Code != "" || f.Line == 0) {
 		f.Message = f.Message[:len(f.Message)-len(project)-len(" []")]
@@ -125,6 +129,10 @@ func refineDiagnostic(b *Block, f *Fault) {
 		f.Subject = javaSymbol(b, f.To)
 	case cc:
 		refineC(b, f)
+	case esbuild:
+		if strings.Contains(b.At(0), ": ERROR: ") && b.wasPrinted("[ERROR] "+f.Message) {
+			f.Kind = Summary // its exception repeats what it has logged
+		}
 	}
 }
 

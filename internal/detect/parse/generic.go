@@ -18,8 +18,8 @@ func genericError(b *Block) int {
 	t.link(cause, 0)
 	// Neighbouring errors mostly tell one story, unless they are entries in a log.
 	t.To = b.upTo(1, 11, func(text string) bool {
-		_, more := announcedError(text)
-		return blank(text) || isLogLine(text) && !strings.HasPrefix(text, "ERROR") || indent(text) == 0 && !more || strings.HasPrefix(unindent(text), "--> ") || isScriptFrame(text)
+		return blank(text) || isLogLine(text) && !strings.HasPrefix(text, "ERROR") || indent(text) == 0 && !announcesError(text) ||
+			startsWithAny(unindent(text), "--> ", "┌─ ", "——▶ ") || isScriptFrame(text)
 	})
 	if t.More = t.To - 1; t.Message == "" {
 		next := b.skip(1, blank)
@@ -48,7 +48,7 @@ func genericError(b *Block) int {
 // placeGuess finds a place in or under a message, in the ways that many small tools give one.
 func placeGuess(b *Block, f *Fault) {
 	where, rest, _ := strings.Cut(f.Message, ": ")
-	if place, ok := placeOf(where); ok && strings.Contains(place.File, ".") && languageOrStyle(place.File) {
+	if place, ok := placeOf(where); ok && isSource(place) {
 		f.Place, f.Message = place, rest
 	} else if c, ok := match(rest, "%s (%d:%d)"); ok && languageOrStyle(where) {
 		f.Place, f.Cause = Place{File: where, Line: number(c[1]), Column: number(c[2])}, errorOf(c[0], f.Type)
@@ -57,24 +57,8 @@ func placeGuess(b *Block, f *Fault) {
 	} else if strings.HasPrefix(f.Message, "Cannot find ") {
 		f.Place = mentionedPlace(b, f)
 	} else {
-		f.Place = placeInWords(b, f.Root, f.Root+3)
+		f.Place = placeAmong(b, f.Root, b.upTo(f.Root+1, 2, announcesError))
 	}
-}
-
-// placeInWords finds Perl's "at cart.pl line 3." or Terraform's "on main.tf line 3," in some lines.
-func placeInWords(b *Block, from, to int) (place Place) {
-	b.seek(from, to, func(text string) bool {
-		if c, ok := matchAny(text, "%* at %w line %d%*", "%* on %w line %d%*"); ok && languageOrStyle(c[0]) && b.own(c[0]) {
-			place = Place{File: c[0], Line: number(c[1])}
-		}
-		return place.File != ""
-	})
-	return place
-}
-
-func languageOrStyle(file string) bool {
-	return languageOf(file) != nil || endsWithAny(file, ".css", ".scss", ".less", ".json", ".yaml", ".yml", ".toml", ".html", ".sql", ".md",
-		".lua", ".pl", ".pm", ".t", ".tf", ".ex", ".exs", ".jl", ".R", ".swift", ".dart", ".scala", ".zig")
 }
 
 // sassFrame finds the "  styles/_card.scss 2:12  card()" under the source that follows a message.
@@ -88,6 +72,11 @@ func sassFrame(b *Block, message int) (place Place, line int, ok bool) {
 		return ok
 	})
 	return place, line, ok
+}
+
+func announcesError(text string) bool {
+	_, ok := announcedError(text)
+	return ok
 }
 
 // announcedError finds a level such as "error:" or "[FATAL]" among the first words of a line.

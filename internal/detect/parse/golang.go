@@ -24,12 +24,12 @@ func goDiagnostic(b *Block) int {
 	if !ok || message == "" || strings.Contains(where, " ") && !strings.HasPrefix(where, "/") || place.Column == 0 && !strings.HasSuffix(place.File, "go.mod") {
 		return 0
 	}
-	if message == "too many errors" || startsWithAny(message, "can inline", "cannot inline", "inlining call", "leaking param", "moved to heap") ||
+	if message == "too many errors" || startsWithAny(message, "can inline", "cannot inline", "inlining call", "leaking param", "moved to heap", "note: ", "warning: ") ||
 		strings.Contains(message, " ignoring self-assignment") ||
 		endsWithAny(message, "escapes to heap", "does not escape") {
 		return 1
 	}
-	f := Fault{Kind: Diagnostic, Tool: goBuild, Place: place, Type: compileError, Message: message}
+	f := Fault{Kind: Diagnostic, Tool: goBuild, Place: place, Type: compileError, Message: strings.TrimPrefix(message, "error: ")} // cgo's C compiler says so
 	if message, linter := cutTrailer(message, " (", ")"); linter != "" && alphanumeric.spells(linter) && (isErrorCode(linter) || isCaret(b.At(2)) || isCaret(b.At(1))) {
 		f.Tool, f.Cause, f.To = goLint, Cause{linter, linter, message}, b.skip(1, func(text string) bool { return isCaret(text) || indent(text) > 0 })
 		return b.emit(f)
@@ -164,7 +164,7 @@ func goTestFailure(b *Block) int {
 func verboseLogs(b *Block, test string) (from, to int) {
 	for i := -1; b.At(i) != end; i-- {
 		text := b.At(i)
-		if !startsWithAny(text, "=== ", "--- ") && !startsWithAny(unindent(text), "--- ") {
+		if startsWithAny(text, "=== ATTR", "=== ARTIFACTS") || !startsWithAny(text, "=== ", "--- ") && !startsWithAny(unindent(text), "--- ") {
 			if startsWithAny(text, "ok  \t", "FAIL\t") {
 				break
 			}

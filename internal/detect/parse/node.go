@@ -174,7 +174,7 @@ func readScriptError(b *Block, f Fault, head, stop int) int {
 			continue
 		}
 		text = unindent(text)
-		if rest, ok := cutAny(text, "[cause]: ", "cause: ", "Caused by: ", "Cause: "); ok || text == "Cause:" {
+		if rest, ok := cutAny(text, "[cause]: ", "[suppressed]: ", "cause: ", "Caused by: ", "Cause: "); ok || text == "Cause:" {
 			if !ok {
 				i++
 				rest = trim(b.At(i))

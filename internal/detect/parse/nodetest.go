@@ -1,7 +1,6 @@
 package parse
 
 import (
-	"cmp"
 	"strings"
 )
 
@@ -119,6 +118,9 @@ func relaysFailure(message string) bool {
 
 // nodeTestFailure reads "✖ name (5ms)" of the spec reporter, and the error under it.
 func nodeTestFailure(b *Block) int {
+	if strings.Contains(b.At(0), "ms) # ") && startsWithAny(unindent(b.At(0)), "⚠ ", "✖ ") { // a test that is still to do may fail
+		return b.indented(1, indent(b.At(0)))
+	}
 	title, ok := strings.CutPrefix(unindent(b.At(0)), "✖ ")
 	name, duration := cutTrailer(title, " (", "ms)")
 	if !ok || duration == "" && !strings.HasPrefix(b.At(-1), "test at ") {
@@ -146,57 +148,4 @@ func nodeTestFailure(b *Block) int {
 		}
 	}
 	return stop
-}
-
-// tapFailure reads "not ok 1 - name" and its YAML, as node:test, Vitest, Mocha and tape write them.
-func tapFailure(b *Block) int {
-	c, ok := match(b.At(0), "%_not ok %d %s")
-	if !ok {
-		return 0
-	}
-	name, directive, _ := strings.Cut(strings.TrimPrefix(c[1], "- "), " # ")
-	if strings.HasSuffix(b.At(0), "{") {
-		return 1 // a group, whose members follow
-	}
-	stop := b.indented(1, indent(b.At(0)))
-	if startsWithAny(strings.ToUpper(directive), "TODO", "SKIP") {
-		return stop
-	}
-	f := Fault{Kind: TestFailure, Tool: nodeTest, Test: name, To: stop, Type: "Error"}
-	if trim(b.At(1)) != "---" && stop > 1 {
-		head, _ := b.seek(1, stop, startsError)
-		return emitTest(b, f, head, stop, Place{})
-	}
-	var declared Place
-	for i := 2; i < stop; i++ {
-		key, value, _ := strings.Cut(unindent(b.At(i)), ":")
-		value = strings.Trim(value, ` '"`)
-		switch key {
-		case "error", "message":
-			if f.Root = i; startsWithAny(value, "|", ">") {
-				f.Root = i + 1
-				value, i = trim(b.At(i+1)), b.indented(i+1, indent(b.At(i)))-1
-			}
-			f.Message, f.More = value, max(0, i-f.Root)
-		case "name":
-			f.Type = value
-		case "code":
-			if value != "ERR_TEST_FAILURE" { // the runner's wrapper
-				f.Code = value
-			}
-		case "location", "at":
-			declared, _ = scriptFrame(" at " + value)
-		case "stack":
-			for last := b.indented(i+1, indent(b.At(i))); i+1 < last; i++ {
-				if place, ok := scriptFrame(" at " + strings.TrimPrefix(trim(b.At(i+1)), "at ")); ok && f.File == "" && b.own(place.File) {
-					f.Place = place
-				}
-			}
-		}
-	}
-	if f.Place = cmp.Or(f.Place, declared); relaysFailure(f.Message) {
-		f.Kind = Wrapper
-	}
-	f.Message = cmp.Or(f.Message, name)
-	return b.emit(f)
 }

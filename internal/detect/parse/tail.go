@@ -11,10 +11,10 @@ const tailLines = 30
 // commandFailed is the type of a fault that is known only by its words.
 const commandFailed = "CommandFailed"
 
-// tail returns the last lines of text as a block.
-func tail(text string) (*Block, int) {
+// tail returns up to count last lines of text as a block, as far as a parser could look back.
+func tail(text string, count int) (*Block, int) {
 	var lines []string
-	for len(lines) < tailLines && text != "" {
+	for floor := max(0, len(text)-MaxBehind); len(lines) < count && len(text) > floor; {
 		start := strings.LastIndexByte(text[:len(text)-1], '\n') + 1
 		_, rest := prefixOf(text[start : len(text)-1])
 		lines, text = append(lines, unpadded(rest)), text[:start]
@@ -25,7 +25,7 @@ func tail(text string) (*Block, int) {
 
 // LastWords makes a fault of the end of a failed command's output. It returns nil if nothing was printed.
 func LastWords(text string) *Fault {
-	b, count := tail(text)
+	b, count := tail(text, tailLines)
 	telling := func(text string) bool { return strings.ContainsFunc(text, isWordRune) && !isClosingNoise(text) }
 	root, ok := b.seekBack(count, count, func(text string) bool { return telling(text) && Alarms(text) && !isPassing(text) })
 	if !ok {
@@ -60,25 +60,20 @@ func LastWords(text string) *Fault {
 func placeLastWords(b *Block, f *Fault) {
 	parts := strings.SplitN(f.Message, ": ", 3)
 	for i, where := range parts[:len(parts)-1] {
-		if place, ok := placeOf(where); ok && languageOrStyle(place.File) {
+		if place, ok := placeOf(where); ok && isSource(place) {
 			f.Place, f.Message = place, strings.Join(parts[i+1:], ": ")
 			return
 		}
 	}
-	f.Place = placeInWords(b, f.Root, f.Root+1)
-	for i := f.Root + 1; f.File == "" && i < f.To && (indent(b.At(i)) > 0 || blank(b.At(i))); i++ {
-		where, _, _ := strings.Cut(unindent(b.At(i)), ": ")
-		if place, ok := placeOf(where); ok && languageOrStyle(place.File) && b.own(place.File) {
-			f.Place = place
-		}
-	}
+	f.Place = placeAmong(b, f.Root, b.indented(f.Root+1, 0))
 }
 
 // Alarms reports whether a line has a word that people use for failure.
 func Alarms(text string) bool {
 	return containsAny(strings.ToLower(text), "error", "fail", "fatal", "cannot", "can't", "could not", "couldn't", "unable", "invalid", "conflict", "rejected",
 		"not found", "no such", "denied", "refused", "missing", "unknown", "abort", "timed out", "not permitted", "exists", "not empty", "is a directory", "失败", "错误",
-		"no test", "no module", "does not", "doesn't", "not allowed", "not supported", "too many", "unexpected", "unsettled", "would reformat", "must be", "is required")
+		"no test", "no module", "does not", "doesn't", "not allowed", "not supported", "too many", "unexpected", "unsettled", "would reformat", "must be", "is required",
+		"✖", "✘", "✗", "❌")
 }
 
 // isPassing knows a step or a test that went well, whatever its name says.
@@ -88,7 +83,7 @@ func isPassing(text string) bool {
 
 // Remark makes a fault of something that is known about a command but not printed by it.
 func Remark(text, message string) *Fault {
-	b, count := tail(text)
+	b, count := tail(text, tailLines)
 	return &Fault{Kind: Summary, Tool: Generic, Block: b, Root: max(0, count-1), To: count, Type: commandFailed, Message: message}
 }
 
@@ -99,7 +94,7 @@ func isWordRune(r rune) bool {
 // isClosingNoise knows what runners add after a failure.
 func isClosingNoise(text string) bool {
 	text = trim(text)
-	_, closing := matchAny(text, "%*make%*: *** [%*", "%*make%*: Leaving directory%*", "%d actionable task%*", "Ran %d test%*",
+	_, closing := matchAny(text, "%*make%*: *** [%*", "%*make%*: Leaving directory%*", "%d actionable task%*", "Ran %d test%*", "%*found %d problem%*",
 		"Execution of %* aborted due to compilation errors.", "BEGIN failed--compilation aborted %*", "Compilation failed in require %*")
 	return text == "FAIL" || text == "[ERROR]" || isCodeFrame(text) || isFailureNotice(text) || startsWithAny(withoutLevel(text), mavenAdvice...) || startsWithAny(text, "exit status ", "Exit status ", "npm error", "npm ERR!", "npm notice", "ELIFECYCLE",
 		"ERR_PNPM_", "info Visit ", "* Try:", "at ", "ok  \t", "warning: ", "Some errors have detailed", "> ", "=> ", "Dockerfile:", "$ ", "[notice]", "hint: ", "Node.js v",
@@ -108,7 +103,7 @@ func isClosingNoise(text string) bool {
 
 // ReportsTests reports whether text ends with a test runner's totals.
 func ReportsTests(text string) bool {
-	b, count := tail(text)
+	b, count := tail(text, tailLines)
 	_, found := b.seek(0, count, func(text string) bool {
 		text = strings.TrimLeft(text, " =ℹ#")
 		_, counted := matchAny(text, "%d passed%*", "%d failed%*", "%d passing%*", "pass %d", "%d flaky", "%d spec%*, %d failure%*", "%d test%* passed", "ok | %d passed%*", "Ran %d test%*", "%d example%*, %d failure%*", "%d runs, %*", "%*Tests run: %d%*", "[%* tests successful%*")
@@ -120,7 +115,7 @@ func ReportsTests(text string) bool {
 // OwnComplaint returns the last line as a fault if it is a program's complaint about its arguments,
 // as in "cat: notes.txt: No such file or directory", and not part of what it was asked to show.
 func OwnComplaint(text string, programs []string) *Fault {
-	b, count := tail(text)
+	b, count := tail(text, tailLines)
 	root, ok := b.seekBack(count, 4, func(text string) bool {
 		name, _, found := strings.Cut(text, ": ")
 		return found && (slices.Contains(programs, name[strings.LastIndexByte(name, '/')+1:]) || isShell(name) || slices.Contains(programs, "git") && (name == "fatal" || name == "error"))

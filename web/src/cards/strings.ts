@@ -1,18 +1,22 @@
 import { defineStrings, plural } from '../i18n'
 
 const languages: Record<string, string> = {
-  c: 'C/C++', csharp: 'C#', go: 'Go', java: 'Java', javascript: 'JavaScript', kotlin: 'Kotlin', php: 'PHP',
-  powershell: 'PowerShell', python: 'Python', ruby: 'Ruby', rust: 'Rust', shell: 'Shell', typescript: 'TypeScript',
+  c: 'C/C++', csharp: 'C#', dart: 'Dart', elixir: 'Elixir', go: 'Go', java: 'Java', javascript: 'JavaScript', julia: 'Julia',
+  kotlin: 'Kotlin', perl: 'Perl', php: 'PHP', powershell: 'PowerShell', python: 'Python', r: 'R', ruby: 'Ruby', rust: 'Rust',
+  shell: 'Shell', typescript: 'TypeScript', zig: 'Zig',
 }
 
 const categories: Record<string, [en: string, zh: string]> = {
   APPLICATION_STARTUP: ['Start-up', '应用启动'],
   BUILD_FAILURE: ['Build failure', '构建失败'],
+  DART_RUNTIME: ['Dart runtime', 'Dart 运行时'],
   DATABASE: ['Database', '数据库'],
   DOTNET_RUNTIME: ['.NET runtime', '.NET 运行时'],
+  ELIXIR_RUNTIME: ['Elixir runtime', 'Elixir 运行时'],
   GO_RUNTIME: ['Go runtime', 'Go 运行时'],
   HTTP: ['HTTP', 'HTTP'],
   JAVA_RUNTIME: ['Java runtime', 'Java 运行时'],
+  JULIA_RUNTIME: ['Julia runtime', 'Julia 运行时'],
   LINT: ['Lint', '代码检查'],
   MODULE_RESOLUTION: ['Module resolution', '模块解析'],
   MYBATIS: ['MyBatis', 'MyBatis'],
