@@ -211,3 +211,30 @@ func TestFloodsTakeBoundedMemory(t *testing.T) {
 		}
 	}
 }
+
+func TestPlacesThatAreNoErrors(t *testing.T) {
+	t.Parallel()
+	const warned = "ring.cpp:4:26:   required from here\nring.cpp:2:3: warning: unused variable 'n'\n"
+	for name, c := range map[string]struct {
+		output string
+		exit   int
+		want   string
+	}{
+		"a warning's notes":   {warned + "cannot open the ring\n", 1, "cannot open the ring|"},
+		"a crash after them":  {"ring.c:1:5: size\n", 139, "Segmentation fault|"},
+		"an error after them": {"ring.c:1:5: size\nfatal: no space left\n", 1, "no space left|"},
+		"a list long before":  {"ring.c:1:5: size\n" + strings.Repeat("step\n", 20) + "upload failed\n", 1, "upload failed|"},
+		"a log with places":   {"sync.lua:9: error budget is 3\nupload failed\n", 1, "upload failed|"},
+		"a host and port":     {"db.example.com:443: connection refused\n", 1, "db.example.com:443: connection refused|"},
+		"a service and port":  {"error: cannot reach orders.db:5432\n", 1, "cannot reach orders.db:5432|"},
+		"a time of day":       {"10:15:30: upload failed\n", 1, "10:15:30: upload failed|"},
+	} {
+		var got []string
+		for _, f := range (corpus.Case{Command: "./job", Dir: "/app", ExitCode: c.exit}).Scan(c.output).Findings {
+			got = append(got, f.Summary+"|"+f.Place())
+		}
+		if !slices.Equal(got, []string{c.want}) {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}

@@ -135,9 +135,11 @@ func (c *collector) bestGuess(o outcome) []*entry {
 	failed := o.failed() || c.failed
 	// Behind a pipe the exit status says nothing of the command.
 	unknown := o.exitCode == nil || o.stopped() || *o.exitCode == 0 && len(line.Checks) > 0 && !slices.ContainsFunc(line.Checks, func(check command.Check) bool { return check.Decides })
+	hints := c.ofKind(parse.Hint)
 	if failed || unknown && line.Role != command.Test {
 		listed := collector{options: c.options, memory: c.memory}
-		if parse.Listed(o.text, c.options.Project, !failed, listed.add); len(listed.strong) > 0 {
+		certain := !failed || len(hints) > 0 || o.exitCode != nil && *o.exitCode > 128 // or something else may be why
+		if parse.Listed(o.text, c.options.Project, certain, listed.add); len(listed.strong) > 0 {
 			c.dropped += listed.dropped
 			return listed.strong
 		}
@@ -147,7 +149,6 @@ func (c *collector) bestGuess(o outcome) []*entry {
 		// The first is the cause of the others, unless each is a test.
 		return slices.DeleteFunc(summaries, func(e *entry) bool { return e != first && e.testKey == "" })
 	}
-	hints := c.ofKind(parse.Hint)
 	switch {
 	case failed && len(hints) > 0:
 		return lastStory(hints)
@@ -192,7 +193,7 @@ func (c *collector) lastWords(o outcome) []*entry {
 		f = parse.Remark(o.text, silentFailure)
 	case f == nil && role >= command.Program && !o.explained:
 		f = parse.Remark(o.text, fmt.Sprintf("exit status %d", code))
-	case role != command.Unknown && role < command.Program && code == 1 && f != nil && !c.failed && f.File == "" && !parse.Alarms(f.Message):
+	case role != command.Unknown && role < command.Program && code == 1 && f != nil && !c.failed && f.File == "" && !slices.ContainsFunc(f.Block.Lines(f.Root, f.Root+f.More+1), parse.Alarms):
 		return nil // many tools answer "no" with 1
 	}
 	return c.only(f)

@@ -57,7 +57,7 @@ func placeGuess(b *Block, f *Fault) {
 	} else if strings.HasPrefix(f.Message, "Cannot find ") {
 		f.Place = mentionedPlace(b, f)
 	} else {
-		f.Place = placeAmong(b, f.Root, b.upTo(f.Root+1, 2, announcesError))
+		f.Place = placeAround(b, f.Root, b.upTo(f.Root+1, 2, announcesError))
 	}
 }
 

@@ -5,16 +5,22 @@ import (
 	"strings"
 )
 
+// domains end the names of hosts, which a port follows as a line follows a file.
+var domains = strings.Fields("com org net io dev app ai co cn de uk us edu gov svc lan test prod")
+
 // isSource tells a place in a source file from a host and its port, or a time of day.
 func isSource(place Place) bool {
-	extension := place.File[strings.LastIndexByte(place.File, '.')+1:]
-	return languageOrStyle(place.File) || strings.HasSuffix(place.File, "file") ||
-		place.Column > 0 && extension != place.File && extension != "" && isLetter(extension[0]) && alphanumeric.spells(extension)
+	_, extension, _ := strings.CutLast(place.File, ".")
+	if languageOrStyle(place.File) || endsWithAny(place.File, "Makefile", "makefile", "ustfile", "Dockerfile", "Containerfile") {
+		return true
+	}
+	return extension != "" && isLetter(extension[0]) && alphanumeric.spells(extension) &&
+		(place.Column > 0 || place.Line < 1000 && len(extension) <= 4 && !slices.Contains(domains, extension))
 }
 
 func languageOrStyle(file string) bool {
 	return languageOf(file) != nil || endsWithAny(file, ".css", ".scss", ".less", ".json", ".yaml", ".yml", ".toml", ".html", ".sql", ".md",
-		".lua", ".pl", ".pm", ".t", ".tf", ".ex", ".exs", ".jl", ".R", ".swift", ".dart", ".scala", ".zig", ".bats", ".bash", ".ml", ".hs", ".tcl", ".awk", ".mk")
+		".lua", ".pl", ".pm", ".t", ".tf", ".ex", ".exs", ".jl", ".R", ".swift", ".dart", ".scala", ".zig")
 }
 
 // namedPlace finds the first place in the user's code that a line names, as a word or in a phrase such as "at cart.pl line 3".
@@ -22,15 +28,18 @@ func namedPlace(b *Block, text string) (Place, bool) {
 	if !strings.ContainsAny(text, digits) {
 		return Place{}, false
 	}
-	words := strings.Fields(text)
+	words := strings.Fields(text[:min(len(text), maxWord)])
 	for i, word := range words {
+		if strings.HasSuffix(word, ",") && i+1 < len(words) && matches(words[i+1], "%d)") { // cart.nim(1, 30)
+			word += words[i+1]
+		}
 		word = strings.TrimRight(strings.TrimLeft(word, `('"[`), `:,.'"`)
 		place, ok := placeOf(word)
 		if !ok {
 			place, ok = placeOf(strings.TrimRight(word, `)]'"`))
 		}
 		if !ok {
-			place.File, place.Line = word, lineInWords(words[i+1:])
+			place = Place{File: word, Line: lineInWords(words[:i], words[i+1:])}
 		}
 		if place.Line > 0 && isSource(place) && isPath(place.File) && b.own(place.File) {
 			return place, true
@@ -39,15 +48,13 @@ func namedPlace(b *Block, text string) (Place, bool) {
 	return Place{}, false
 }
 
-// lineInWords reads "line 3" or "on line 3" at the start of words.
-func lineInWords(words []string) int {
-	if len(words) > 0 && (words[0] == "on" || words[0] == "at") {
-		words = words[1:]
+// lineInWords reads "line 3 of file" before a file's name, or "line 3" or "on line 3" after it.
+func lineInWords(before, after []string) int {
+	if c, ok := matchAny(strings.Join(before[max(0, len(before)-4):], " "), "%*line %d of file", "%*line %d of"); ok {
+		return number(c[0])
 	}
-	if len(words) < 2 || words[0] != "line" {
-		return 0
-	}
-	return number(words[1][:digitsLength(words[1])])
+	c, _ := matchAny(strings.Join(after[:min(3, len(after))], " "), "line %d%*", "on line %d%*", "at line %d%*")
+	return number(c[0])
 }
 
 // placeAmong returns the first namedPlace in some lines.
@@ -59,56 +66,13 @@ func placeAmong(b *Block, from, to int) (place Place) {
 	return place
 }
 
-// Listed finds the diagnostics of a tool that has no parser, by the place that starts each line.
-// Programs log that way too, so a line needs a column or the word "error". With certain, it needs that word.
-func Listed(text, project string, certain bool, emit func(*Fault)) {
-	b, count := tail(text, MaxBehind)
-	b.reader.Project = project
-	for i := range count {
-		place, message, ok := cutPlace(b.At(i))
-		if !ok || !b.own(place.File) {
-			continue
-		}
-		cause, level := leveledProblem(message)
-		if level == "error" || level == "" && !certain && place.Column > 0 && strings.ContainsFunc(message, isWordRune) {
-			to := b.upTo(i+1, 8, func(text string) bool { return blank(text) || indent(text) == 0 && !isCodeFrame(text) })
-			emit(&Fault{Kind: Diagnostic, Tool: otherCompiler, Block: b, Cause: cause, Place: place, From: i, Root: i, To: to})
+// placeAround looks in the lines from a message on, and then for a heading above the source that was quoted before it.
+func placeAround(b *Block, message, to int) Place {
+	place := placeAmong(b, message, to)
+	if heading, ok := b.seekBack(message, 8, func(text string) bool { return indent(text) == 0 && filled(text) && !isCodeFrame(text) }); place.File == "" && ok {
+		if text := b.At(heading); !strings.Contains(text, " ") || startsWithAny(text, "At line ", `File "`) {
+			place, _ = namedPlace(b, text)
 		}
 	}
-}
-
-// cutPlace splits a line after the file, line and any column with which it starts.
-func cutPlace(text string) (place Place, rest string, ok bool) {
-	file, after, _ := strings.Cut(unindent(text), ":")
-	if len(file) == 1 { // a drive
-		folder, tail, _ := strings.Cut(after, ":")
-		file, after = file+":"+folder, tail
-	}
-	position := after[:positionBytes.length(after)]
-	place, ok = placeOf(file + ":" + strings.TrimRight(position[:len(position)-len(strings.TrimLeft(position, digits+":"))], ":"))
-	return place, strings.TrimLeft(after[len(position):], " -"), ok && !strings.Contains(file, " ") && isSource(place) && place.Line > 0
-}
-
-var positionBytes = new(setOf(digits + ":-."))
-
-// lesserLevels are what linters call the problems that are no errors.
-var lesserLevels = []string{"warning", "warn", "note", "info", "information", "hint", "help", "style", "notice", "remark"}
-
-// leveledProblem reads "error[rule] message", "[error] message" or "Error: message". The level is empty if there is none.
-func leveledProblem(text string) (cause Cause, level string) {
-	cause = Cause{Type: "Error", Message: text}
-	first, message, _ := strings.Cut(text, " ")
-	word, rule := cutTrailer(strings.TrimSuffix(first, ":"), "[", "]")
-	if word == "" {
-		word, rule = rule, ""
-	}
-	// "error opening the file" is a sentence, but "error MD022 …" is not.
-	isSentence := word == first && (message == "" || !isUpper(message[0]))
-	if level = strings.ToLower(word); (level != "error" || isSentence) && !slices.Contains(lesserLevels, level) {
-		return cause, ""
-	}
-	if cause.Message = trim(message); rule != "" {
-		cause.Type, cause.Code = rule, rule
-	}
-	return cause, level
+	return place
 }

@@ -65,7 +65,7 @@ func placeLastWords(b *Block, f *Fault) {
 			return
 		}
 	}
-	f.Place = placeAmong(b, f.Root, b.indented(f.Root+1, 0))
+	f.Place = placeAround(b, f.Root, b.skip(f.Root+1, func(text string) bool { return indent(text) > 0 || blank(text) || text[0] == '"' }))
 }
 
 // Alarms reports whether a line has a word that people use for failure.
