@@ -95,6 +95,9 @@ func (k key) value(at int) value {
 	if v, ok := pairedValue(text, at); ok {
 		return k.judge(v)
 	}
+	if closing > 0 && strings.HasPrefix(text[at:], "{") && strings.HasSuffix(text[:max(0, k.from-closing)], "variable ") {
+		return k.judge(variableDefault(text, at))
+	}
 	separator := prefixLength(text[at:], "=>", ":=", "?=", "==", "::", "=", ":", "%3D", "%3A", `\u003d`, "：")
 	switch text[at : at+separator] {
 	case "::", "==":

@@ -211,7 +211,11 @@ func echoedPassword(text string, at int) span {
 }
 
 // loginCalls take a user and a password: among them the ends of BasicAuth, DigestAuth, NetworkCredential and PasswordCredentials.
-var loginCalls = []string{"auth=(", "sicAuth(", "igestAuth(", "rkCredential(", "rdCredentials(", ".auth(", ".login("}
+// Those that sign take their key in the same place.
+var loginCalls = []string{
+	"auth=(", "sicAuth(", "igestAuth(", "rkCredential(", "rdCredentials(", ".auth(", ".login(",
+	"jwt.sign(", "jwt.verify(", "jwt.encode(", "jwt.decode(", "Hmac(",
+}
 
 // connectCalls take an address before those: the ends of getConnection, mysqli_connect, mysqli and PDO.
 var connectCalls = []string{"etConnection(", "qli_connect(", "mysqli(", "PDO("}

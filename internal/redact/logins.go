@@ -68,10 +68,22 @@ func dsnPassword(text string, at int) span {
 	return span{}
 }
 
+// postgresPassword matches a line of .pgpass from its port on: host:5432:database:user:password.
+func postgresPassword(text string, at int) span {
+	v := readValue(text[:min(len(text), at+probe)], at)
+	fields := strings.SplitN(text[v.start:v.end], ":", 5)
+	if len(fields) < 5 || fields[3] == "" || strings.Trim(fields[2]+fields[3], digits+"abcdef") == "" { // as in an IPv6 address
+		return span{}
+	}
+	return passwordAt(text, at, value{start: v.end - len(fields[4]), end: v.end})
+}
+
 // phrases announce a secret in a statement or a message.
 var phrases = []string{
 	"identified by ", "-passin pass:", "-passout pass:", "_password by ",
-	"password is ", "password is: ", "token is ", "token is: ", "key is ", "key is: ", "key provided: ", "vault login ", "密码", "密钥", "令牌", "口令",
+	"password is ", "password is: ", "token is ", "token is: ", "key is ", "key is: ", "key provided: ", "vault login ", "cargo login ",
+	"-SecureString ", "密码", "密钥", "令牌", "口令",
+	"password 0 ", "password 7 ", "secret 0 ", "secret 5 ", "secret 8 ", "secret 9 ", "snmp-server community ", // routers and switches
 }
 
 func announcedSecret(text string, at int) span {
@@ -80,7 +92,7 @@ func announcedSecret(text string, at int) span {
 	assigned := strings.HasSuffix(strings.TrimRight(text[at:start], " "), "：") || strings.HasSuffix(text[at:start], "pass:")
 	v := readValue(text[:min(len(text), start+probe)], start)
 	word := text[v.start:v.end]
-	if !isPlaceholder(word) && word[0] < utf8.RuneSelf && (assigned || v.quoted && prefixLength(text[at:], "identified", "_password") > 0 || looksRandom(word, 8)) {
+	if !isPlaceholder(word) && word[0] < utf8.RuneSelf && (assigned || v.quoted && prefixLength(text[at:], "identified", "_password", "-SecureString") > 0 || looksRandom(word, 8)) {
 		return secretAt(at, v.start, v.end)
 	}
 	return span{}

@@ -43,6 +43,7 @@ var rules = sync.OnceValue(func() []rule {
 		{[]string{"bearer ", "bearer%20"}, bearerToken, "bearer token"},
 		{append(prefilter.Before("://", alphanumeric+":%_$"), `:\/\/`), urlPassword, "URL password"},
 		{[]string{"@tcp(", "@unix("}, dsnPassword, "URL password"},
+		{[]string{":5432:"}, postgresPassword, "password"},
 		{webhookPaths, webhook, "webhook URL"},
 		{programsWithPasswords(), shortFlagPassword, "password"},
 		{commandsWithPasswords(), operandPassword, "password"},

@@ -70,6 +70,8 @@ var places = []string{
 	`lftp -u me,§ host`, `ssh-keygen -t ed25519 -N '§' -f k`, `nmcli dev wifi connect Home password §`, `mosquitto_pub -u me -P § -t a`, `cqlsh -u me -p §`, `xfreerdp /u:me /p:§ /v:host`,
 	`plink -pw § me@host`, `useradd -p § me`, `SET PASSWORD FOR me = '§';`, `net use Z: \\host\s /user:me §`, `net user me § /add`, `rabbitmqctl add_user me §`, `mc alias set m http://h:9000 me §`, `bindpw §`,
 	`db.auth("me", "§")`, `NetworkCredential("me" "§")`, `smtp.login(user, '§')`, `DriverManager.getConnection(url, "sa", "§")`, `mysqli_connect("db", "root", "§")`, `new PDO($dsn, "root", "§");`,
+	`ConvertTo-SecureString "§" -AsPlainText -Force`, `db.example.test:5432:shop:app:§`, `jwt.sign(claims, '§')`, `createHmac("sha256", "§")`,
+	`variable "db_password" { default = "§" }`, "variable \"api_token\" {\n  description = \"No default in CI\"\n  default     = \"§\"\n}",
 	`htpasswd -bc .htpasswd me §`, `htpasswd -nb -C 10 me '§' > file`, `http -a me:§ GET x`, `https POST x -a 'me:§'`, `http --auth me:§ x`,
 }
 
@@ -80,6 +82,7 @@ var generatedPlaces = []string{
 	pemMarker("BEGIN") + "\n§\n§\n" + pemMarker("END"), pemMarker("BEGIN") + `\n§\n§\n` + pemMarker("END"), pemMarker("BEGIN") + "\n§\n§", "§\n§\n" + pemMarker("END"),
 	"1 | " + pemMarker("BEGIN") + "\n2 | §\n3 | " + pemMarker("END"), "eyJhbGciOiJub25lIn0.§.§",
 	`JWT_SECRET_V2=§`, `DB_PASSWORD_READONLY=§`, `TOKEN_GITHUB: §`, `{"apiKeyBackup": "§"}`, `?jwt=§`, `BEARER=§`, `STORAGE_SAS=§`, `OTP_SEED=§`, `vault login §`, `postgres%3A%2F%2Fa%3A§%40db`,
+	`cargo login §`, `username me password 7 §`, `enable secret 5 §`, `snmp-server community § RO`,
 	`| password | § |`, `password -> §`, `process.env.API_KEY || '§'`, `Password is: §`, `invalid api key "§"`, `数据库密码为 §`, `PASS=§`, `AUTH_SALT=§`, `pepper: §`,
 }
 
@@ -153,6 +156,8 @@ func TestEveryVendorPrefix(t *testing.T) {
 func TestOrdinaryTextStays(t *testing.T) {
 	for _, text := range []string{
 		`{"tokens":1532,"input_tokens":900,"max_tokens":5,"author":"dev","keyboard":"us","token_count":3}`, `tokens: 1200`, `author=someone`, `monkey=banana`, `bypass=true`,
+		`run cargo login first`, `ConvertTo-SecureString $plain -AsPlainText`, `2001:db8:5432:ab:cd:ef`, `127.0.0.1:5432:5432`, `jwt.sign(claims, secret)`,
+		`variable "db_password" { type = string }`, `variable "region" { default = "eu-west" }`,
 		`SyntaxError: Unexpected token '}' in JSON`, `Unexpected token: name`, `error: unexpected token: )`, `KeyError: 'password'`, `Error: invalid token`, `token: expired`, `Error: API key is missing`,
 		`FATAL: password authentication failed for user "app"`, `Access denied for user 'root'@'localhost' (using password: YES)`, `password: must be at least 8 characters`, `Enter password: `,
 		`The password is incorrect`, `Authorization: required`, `Authorization header is missing`, `Missing Bearer token in request`, `secret "db-credentials" not found`, `duplicate key value violates unique constraint "users_pkey"`,

@@ -62,6 +62,7 @@ func safeCut(text string) int {
 		"AbCdEfGhIjKlMnOpQrStUvWxYz01</end>",
 		strings.Repeat(" ", maxName/2) + "value: a1b2c3d4e5f6a7b8c9",
 		strings.Repeat(" ", maxName/2) + `"a1b2c3d4e5f6a7b8c9"`,
+		`default = "a1b2c3d4e5f6a7b8c9"`,
 	} {
 		for _, s := range secrets(recent + rest + sequel) {
 			if s.evidence < len(recent) && s.end > len(recent) {

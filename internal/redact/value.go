@@ -115,6 +115,20 @@ func pairedValue(text string, at int) (value, bool) {
 	return readValue(text, isBlank.skip(text, at+1)), true
 }
 
+// variableDefault reads the default in the block of a Terraform variable, which starts at offset at.
+func variableDefault(text string, at int) value {
+	block, _, _ := strings.Cut(ahead(text, at, probe), "}")
+	for rest := block; strings.Contains(rest, "default"); {
+		_, rest, _ = strings.Cut(rest, "default")
+		if sign := isBlank.skip(text, at+len(block)-len(rest)); strings.HasPrefix(text[sign:], "=") {
+			if v := readValue(text, isBlank.skip(text, sign+1)); v.quoted {
+				return v
+			}
+		}
+	}
+	return value{}
+}
+
 // listValue reads a list of strings on one line, unless it holds a form's complaint about the field.
 func listValue(text string, at int) (value, bool) {
 	if !strings.HasPrefix(text[at:], "[") || quoteLength(text[at+1:]) == 0 {
