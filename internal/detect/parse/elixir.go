@@ -66,23 +66,26 @@ func elixirError(b *Block) int {
 	return emitElixirError(b, Fault{Kind: Crash, Tool: elixir, To: stop}, 0)
 }
 
-// exUnitFailure reads "  1) test sums (CartTest)", the test's place, and the error under that.
+// exUnitFailure reads "  1) test sums (CartTest)" from the test's place under it, and the error that follows.
 func exUnitFailure(b *Block) int {
-	c, ok := matchAny(b.At(0), "%_%d) test %s", "%_%d) doctest %s", "%_%d) property %s")
-	place, placed := placeOf(trim(b.At(1)))
+	c, ok := matchAny(b.At(-1), "%_%d) test %s", "%_%d) doctest %s", "%_%d) property %s")
+	place, placed := placeOf(trim(b.At(0)))
 	if !ok || !placed || !strings.HasSuffix(place.File, ".exs") {
 		return 0
 	}
-	return emitElixirError(b, Fault{Kind: TestFailure, Tool: exUnit, Test: c[1], Place: place, To: b.indented(1, 4)}, 2)
+	return emitElixirError(b, Fault{Kind: TestFailure, Tool: exUnit, Test: c[1], Place: place, From: -1, To: b.indented(1, 4)}, 1)
 }
 
 // elixirDiagnostic reads a compiler's error from the "└─ lib/tax.ex:3:5: Tax.rate/1" that ends it.
 func elixirDiagnostic(b *Block) int {
 	c, _ := match(b.At(0), "%_└─ %s")
 	place, ok := elixirFrame(b, c[0])
+	if !ok {
+		return 0
+	}
 	head, found := b.seekBack(0, 40, starting("error: ", "warning: "))
 	message, isError := strings.CutPrefix(unindent(b.At(head)), "error: ")
-	if !ok || !found || !isError {
+	if !found || !isError {
 		return 0
 	}
 	return b.emit(Fault{Kind: Diagnostic, Tool: mix, Type: compileError, Message: message, Place: place, From: head, Root: head, To: 1})

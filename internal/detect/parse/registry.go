@@ -16,8 +16,9 @@ type parser struct {
 }
 
 const (
-	digits  = "0123456789"
-	letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	digits   = "0123456789"
+	capitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	letters  = "abcdefghijklmnopqrstuvwxyz" + capitals
 	// wordStarts holds the first bytes of what people call their tests, in any script.
 	wordStarts = digits + letters + "\"'`#$(./<@[_{\xc3\xd0\xd1\xe3\xe4\xe5\xe6\xe7\xe8\xe9\xea\xeb\xec\xed"
 )
@@ -73,7 +74,7 @@ func parsers() []parser {
 		on(denoError, "error: ", " [ERROR]: "),
 		on(tapFailure, "not ok "),
 		on(perlTestFailure, "#   Failed test "),
-		on(exUnitFailure, ") test ", ") doctest ", ") property "),
+		on(exUnitFailure, ".exs:"),
 		on(juliaTestFailure, ": Test Failed at ", ": Error During Test at "),
 		on(testthatFailure, " Failure ('", " Error ('"),
 		on(catch2Failure, ": FAILED:"),
@@ -136,14 +137,14 @@ func parsers() []parser {
 		on(nativeAbort, ": Assertion ", "Assertion failed: ", "terminate called ", "uncaught exception of type "),
 		on(rubyError, ":in `", ":in '", ": syntax error", "aborted!"),
 		on(phpError, "l error: ", "e error: "),
-		on(elixirError, prefilter.Before("** (", letters)...),
+		on(elixirError, prefilter.Before("** (", capitals+"et")...),
 		on(zigTrace, prefilter.Before(".zig:", digits)...),
 		on(dartException, "#0      "),
 		on(juliaError, "Stacktrace:"),
 		on(consoleError, ".php line "),
 		on(powershellError, "+ CategoryInfo", "Line |", "is not recognized as a", "不是内部或外部命令"),
-		on(shellError, ": line ", ": 行 ", ": 第 ", "not found", "未找到命令", "ermission denied", "o such file ", "Syntax error", "parameter not set", "e error near", "Bad substitution"),
-		on(utilityError, "o such file ", "ermission denied", "s a dir", "ot a dir", "File exists", "没有那个文件或目录"),
+		on(shellError, ": line ", ": 行 ", ": 第 ", "not found", "未找到命令", "ermission denied", "o such f", "Syntax error", "parameter not set", "e error near", "Bad substitution"),
+		on(utilityError, "o such f", "ermission denied", "s a dir", "ot a dir", "File exists", "没有那个文件或目录"),
 
 		on(lifecycle, lifecycleTriggers...),
 		on(failureNotice, "error: ", "with exit code", "BUILD FAIL", ": FAILED", "ninja: ", "FAILED (", "FAILURES!", "FAIL\t", "Test Suites: ", "Test Files  ", "Failed to compile", "Build failed", "ERROR  run", "to solve: "),
