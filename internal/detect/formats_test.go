@@ -225,6 +225,7 @@ func TestPlacesThatAreNoErrors(t *testing.T) {
 		"an error after them": {"ring.c:1:5: size\nfatal: no space left\n", 1, "no space left|"},
 		"a list long before":  {"ring.c:1:5: size\n" + strings.Repeat("step\n", 20) + "upload failed\n", 1, "upload failed|"},
 		"a log with places":   {"sync.lua:9: error budget is 3\nupload failed\n", 1, "upload failed|"},
+		"what grep found":     {"api.ts:12:  error[key] = reason\nrun.sh:3:error[0]=1\nupload failed\n", 1, "upload failed|"},
 		"a host and port":     {"db.example.com:443: connection refused\n", 1, "db.example.com:443: connection refused|"},
 		"a service and port":  {"error: cannot reach orders.db:5432\n", 1, "cannot reach orders.db:5432|"},
 		"a time of day":       {"10:15:30: upload failed\n", 1, "10:15:30: upload failed|"},
@@ -235,6 +236,15 @@ func TestPlacesThatAreNoErrors(t *testing.T) {
 		}
 		if !slices.Equal(got, []string{c.want}) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestAnErrorThatIsNothingGivesNoCard(t *testing.T) {
+	t.Parallel()
+	for _, line := range []string{"{ error: null, rows: 3 }", "{ error: undefined }", "error: <nil>", "error: None"} {
+		if found := (corpus.Case{Command: "./job | tail", Dir: "/app"}).Scan(line + "\n").Findings; len(found) > 0 {
+			t.Errorf("%s: got %q", line, found[0].Summary)
 		}
 	}
 }

@@ -1,6 +1,9 @@
 package parse
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // genericError reads a line that says it is an error, in no format that is known:
 //
@@ -74,6 +77,9 @@ func sassFrame(b *Block, message int) (place Place, line int, ok bool) {
 	return place, line, ok
 }
 
+// nothings are what a program prints as its error when it has had none.
+var nothings = []string{"null", "undefined", "nil", "<nil>", "None", "false"}
+
 func announcesError(text string) bool {
 	_, ok := announcedError(text)
 	return ok
@@ -102,7 +108,8 @@ func announcedError(text string) (Cause, bool) {
 		switch {
 		case level == "ERROR", level == "FATAL", level == "CRITICAL", level == "SEVERE",
 			(strings.EqualFold(level, "error") || strings.EqualFold(level, "fatal") || level == "错误") && (marked || position == 0 && level == "error"):
-			return loggedCause(after, position > 0), true
+			value, _, _ := strings.Cut(strings.TrimSuffix(after, " }"), ",")
+			return loggedCause(after, position > 0), !slices.Contains(nothings, value)
 		case startsWithAny(word, "ERROR:", "CRITICAL:", "错误："): // Python's ERROR:root:message
 			_, message, _ := strings.CutLast(word, ":")
 			return Cause{Type: "Error", Message: strings.TrimPrefix(message+" "+after, "错误：")}, true

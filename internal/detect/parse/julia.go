@@ -9,7 +9,7 @@ var (
 
 // juliaStack returns the user's innermost frame under the "Stacktrace:" at line at, and where the stack ends.
 func juliaStack(b *Block, at int) (own Place, stop int) {
-	return own, b.skip(at+1, func(text string) bool {
+	stop = b.skip(at+1, func(text string) bool {
 		where := strings.TrimSuffix(text, " [inlined]")
 		where = where[strings.LastIndexByte(where, ' ')+1:]
 		place, ok := placeOf(where)
@@ -18,6 +18,7 @@ func juliaStack(b *Block, at int) (own Place, stop int) {
 		}
 		return startsWithAny(unindent(text), "[", "@ ")
 	})
+	return own, stop
 }
 
 // juliaError reads "ERROR: LoadError: KeyError: key :price not found" from the stack under it.

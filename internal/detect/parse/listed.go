@@ -43,14 +43,15 @@ var positionBytes = new(setOf(digits + ":-."))
 
 // cutPlace splits a line after the file, line and any column with which it starts.
 func cutPlace(text string) (place Place, rest string, ok bool) {
-	text = unindent(text)
 	colon := strings.IndexByte(text[min(2, len(text)):], ':') + 2 // not a drive's
-	if colon < 2 || strings.Contains(text[:colon], " ") {
+	if colon < 2 || strings.ContainsAny(text[:colon], " \t") {
 		return place, "", false
 	}
 	position := text[colon:]
 	place, ok = placeOf(strings.TrimRight(text[:len(text)-len(strings.TrimLeft(position, digits+":"))], ":"))
-	return place, strings.TrimLeft(position[positionBytes.length(position):], " -"), ok && isSource(place)
+	rest, spaced := cutAny(position[positionBytes.length(position):], " - ", " ")
+	// What grep finds follows the line number at once, with its own indent.
+	return place, rest, ok && isSource(place) && indent(rest) == 0 && (spaced || place.Column > 0)
 }
 
 // cutAnnotation reads GitHub's "::error file=cart.js,line=4::message".
