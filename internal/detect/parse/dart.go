@@ -9,8 +9,11 @@ var dart = &Tool{Parser: "dart", Language: "dart", Runtime: "dart", Family: "dar
 
 // dartException reads "Unhandled exception:" from the first frame under it, "#0      total (file:///app/cart.dart:1:39)".
 func dartException(b *Block) int {
+	if !strings.HasPrefix(b.At(0), "#0      ") {
+		return 0
+	}
 	title, ok := b.seekBack(0, 20, func(text string) bool { return text == "Unhandled exception:" })
-	if !ok || title == -1 || !strings.HasPrefix(b.At(0), "#0      ") || !b.fresh(title) {
+	if !ok || title == -1 || !b.fresh(title) {
 		return 0
 	}
 	f := Fault{Kind: Crash, Tool: dart, Cause: errorOf(b.At(title+1), "Error"), From: title, Root: title + 1, More: -title - 2}

@@ -68,11 +68,12 @@ func placeAmong(b *Block, from, to int) (place Place) {
 
 // placeAround looks in the lines from a message on, and then for a heading above the source that was quoted before it.
 func placeAround(b *Block, message, to int) Place {
-	place := placeAmong(b, message, to)
-	if heading, ok := b.seekBack(message, 8, func(text string) bool { return indent(text) == 0 && filled(text) && !isCodeFrame(text) }); place.File == "" && ok {
-		if text := b.At(heading); !strings.Contains(text, " ") || startsWithAny(text, "At line ", `File "`) {
-			place, _ = namedPlace(b, text)
-		}
+	if place := placeAmong(b, message, to); place.File != "" {
+		return place
 	}
-	return place
+	heading, ok := b.seekBack(message, 8, func(text string) bool { return indent(text) == 0 && filled(text) && !isCodeFrame(text) })
+	if text := b.At(heading); ok && (!strings.Contains(text, " ") || startsWithAny(text, "At line ", `File "`)) {
+		return placeAmong(b, heading, heading+1)
+	}
+	return Place{}
 }

@@ -23,8 +23,11 @@ func juliaStack(b *Block, at int) (own Place, stop int) {
 
 // juliaError reads "ERROR: LoadError: KeyError: key :price not found" from the stack under it.
 func juliaError(b *Block) int {
+	if b.At(0) != "Stacktrace:" {
+		return 0
+	}
 	head, ok := b.seekBack(0, 30, starting("ERROR: "))
-	if !ok || b.At(0) != "Stacktrace:" || !b.fresh(head) {
+	if !ok || !b.fresh(head) {
 		return 0
 	}
 	message := strings.ReplaceAll(strings.TrimPrefix(b.At(head), "ERROR: "), "LoadError: ", "")

@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"math"
 	"net/url"
 	"slices"
 	"strings"
@@ -10,7 +11,10 @@ import (
 // Programs log that way too, so a line needs a column or the word "error". With certain it needs
 // that word, as it does in a list that other output has long since followed.
 func Listed(text, project string, certain bool, emit func(*Fault)) {
-	b, count := tail(text, MaxBehind)
+	if certain && !containsAny(text, "rror", "RROR") { // as for most commands that pass behind a pipe
+		return
+	}
+	b, count := tail(text, math.MaxInt)
 	b.reader.Project = project
 	_, strict := b.seekBack(count, tailLines, containing("-Werror specified", "warnings-as-errors", "treated as errors"))
 	_, last := b.seekBack(count, 12, func(text string) bool {
